@@ -24,8 +24,8 @@ pub use origin::pane;
 
 use crate::protocol::hook::{Event, Opening, Origin, Verdict};
 use crate::protocol::{DeskStatus, SessionId};
-use crate::sys::Result;
 use crate::sys::paths::Paths;
+use crate::sys::{Error, Result};
 use serde::Serialize;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::path::Path;
@@ -50,7 +50,8 @@ fn denial(message: Option<String>) -> String {
     message.unwrap_or_else(|| PLAIN_DENIAL.into())
 }
 
-const NO_HOOKS: &str = "this agent has a plugin in place of hooks; install it with reins install-hooks";
+const NO_HOOKS: Error =
+    Error::fixed("this agent has a plugin in place of hooks", "install it with reins install-hooks");
 
 /// Even after `--`, agents take one word for a subcommand, `!` for a shell command and `@` for a file.
 /// A space in front stops all three.
@@ -130,12 +131,12 @@ pub trait Agent: Sync {
 
     /// What to tell the daemon, if anything: a report or a request.
     fn read(&self, _hook: &Hook) -> Result<Option<Opening>> {
-        Err(NO_HOOKS.into())
+        Err(NO_HOOKS)
     }
 
     /// What to print so that the agent follows a verdict on the request that `hook` made.
     fn reply(&self, _hook: &Hook, _verdict: Verdict) -> Result<String> {
-        Err(NO_HOOKS.into())
+        Err(NO_HOOKS)
     }
 
     /// What follows one process of an agent that has a plugin in place of hooks.

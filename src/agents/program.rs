@@ -2,7 +2,7 @@
 
 use super::Agent;
 use crate::sys::paths::{self, Paths};
-use crate::sys::{Result, login};
+use crate::sys::{Error, Result, login};
 use std::path::PathBuf;
 
 /// Where installers put programs, under the home unless absolute.
@@ -27,5 +27,7 @@ pub fn all(command: &str, paths: &Paths) -> impl Iterator<Item = PathBuf> {
 pub fn find(agent: &dyn Agent, paths: &Paths) -> Result<PathBuf> {
     let command = agent.wiring(paths).command;
     let found = all(command, paths).next().or_else(|| login::find(command));
-    found.ok_or_else(|| format!("{command} is not on your PATH; install {} first", agent.label()).into())
+    found.ok_or_else(|| {
+        Error::new(format!("{command} is not on your PATH"), format!("install {} first", agent.label()))
+    })
 }

@@ -1,7 +1,7 @@
 //! Which version of an agent is installed, by asking it.
 
 use super::program;
-use crate::protocol::limits::VERSION_PATIENCE;
+use crate::protocol::limits::VERSION_TIMEOUT;
 use crate::sys::paths::Paths;
 use crate::sys::process;
 use serde::{Serialize, Serializer};
@@ -16,7 +16,7 @@ impl Version {
     /// The version of the first `command` that states one.
     pub fn of(command: &str, paths: &Paths) -> Option<Self> {
         program::all(command, paths).find_map(|program| {
-            Self::find(&process::output(Command::new(program).arg("--version"), VERSION_PATIENCE).ok()?)
+            Self::find(&process::output(Command::new(program).arg("--version"), VERSION_TIMEOUT).ok()?)
         })
     }
 

@@ -52,7 +52,7 @@ pub enum State {
     Foreign,
     /// Only the user can put it right.
     Broken {
-        why: String,
+        why: Error,
     },
 }
 
@@ -79,10 +79,7 @@ impl Wiring {
     /// Runs the agent to learn its version, which some agents take as a cue to make their folders.
     pub fn status(&self, paths: &Paths) -> Status {
         let version = Version::of(self.command, paths);
-        Status {
-            state: self.state(version).unwrap_or_else(|why| State::Broken { why: why.to_string() }),
-            version,
-        }
+        Status { state: self.state(version).unwrap_or_else(|why| State::Broken { why }), version }
     }
 
     /// Whether the agent runs some reins. Unlike [`Self::status`], it starts nothing.
@@ -97,7 +94,7 @@ impl Wiring {
             return Ok(if reading.foreign { State::Foreign } else { State::NotWired });
         };
         if let Some(switch) = reading.switched_off {
-            return Err(self.switched_off(switch).into());
+            return Err(self.switched_off(switch));
         }
         let fresh = self.form.add(text.as_deref(), &target, version, &mut Default::default());
         let why = if !paths::is_executable(Path::new(&target.program)) {
@@ -126,7 +123,8 @@ impl Wiring {
             let link = stored.filter(|stored| file::resolve(Path::new(stored)) == Path::new(&program));
             let target = Target { program: link.unwrap_or(&program).clone(), gate };
             let after = Some(self.form.add(text, &target, version, &mut receipt.empties)?);
-            let mut notes = Vec::from_iter(reading.switched_off.map(|switch| self.switched_off(switch)));
+            let mut notes =
+                Vec::from_iter(reading.switched_off.map(|switch| self.switched_off(switch).to_string()));
             notes.extend(reading.foreign.then(|| self.left_alone()));
             notes.extend(self.version_note(version, gate).filter(|_| after.as_deref() != text));
             notes.extend(self.next_step.filter(|_| after.as_deref() != text).map(String::from));
@@ -141,7 +139,7 @@ impl Wiring {
         receipt.save(paths, &real)?;
         self.rewrite(|text| Ok(plan(text)?.0)).map_err(|cause| {
             let _ = earlier.save(paths, &real);
-            format!("{cause}; to make the change yourself, see install-hooks --dry-run").into()
+            Error::new(cause, "to make the change yourself, see install-hooks --dry-run")
         })
     }
 
@@ -183,11 +181,14 @@ impl Wiring {
 
     fn refusal(&self, cause: Error) -> Error {
         let remedy = if matches!(self.form, Form::Plugin(_)) { "move it away" } else { "correct it" };
-        format!("{}: {cause}; reins leaves this file alone until you {remedy}", self.file.display()).into()
+        Error::new(
+            format!("{}: {cause}", self.file.display()),
+            format!("reins leaves this file alone until you {remedy}"),
+        )
     }
 
-    fn switched_off(&self, switch: &str) -> String {
-        format!("{} sets {switch}, so no hook runs; remove that setting", self.file.display())
+    fn switched_off(&self, switch: &str) -> Error {
+        Error::new(format!("{} sets {switch}, so no hook runs", self.file.display()), "remove that setting")
     }
 
     fn left_alone(&self) -> String {
@@ -218,7 +219,7 @@ impl Wiring {
 fn program() -> Result<String> {
     let path = paths::program()?.into_os_string();
     path.into_string()
-        .map_err(|path| format!("{path:?} is not UTF-8, so it cannot be stored; move reins").into())
+        .map_err(|path| Error::new(format!("{path:?} is not UTF-8, so it cannot be stored"), "move reins"))
 }
 
 fn same_file(one: &str, other: &str) -> bool {

@@ -110,10 +110,13 @@ pub fn run(args: &Args) -> Result<()> {
     };
     out::table(["AGENT", "VERSION", "WIRING", "SESSIONS", "CAN"], agents.iter().map(row));
     for agent in &agents {
-        if let State::Stale { why, .. } | State::Broken { why } = &agent.status.state {
-            out::line(format_args!("\n{}: {}", agent.name, card::escape(why)));
-        } else if let Some((why, fix)) = agent.distrust() {
-            out::line(format_args!("\n{}: {why}. {fix}", agent.name));
+        let trouble = match &agent.status.state {
+            State::Stale { why, .. } => Some(why.clone()),
+            State::Broken { why } => Some(why.to_string()),
+            _ => agent.distrust().map(|(why, fix)| format!("{why}. {fix}")),
+        };
+        if let Some(trouble) = trouble {
+            out::line(format_args!("\n{}: {}", agent.name, card::escape(&trouble)));
         }
     }
     out::line(format_args!("\n{}", super::run::ADVICE));

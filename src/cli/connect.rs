@@ -10,7 +10,7 @@ use crate::pairing::devices;
 use crate::pairing::link::{Link, Route};
 use crate::protocol::limits;
 use crate::sys::paths::Paths;
-use crate::sys::{self, Context, Result};
+use crate::sys::{self, Context, Error, Result};
 use serde_json::json;
 use std::io::{self, BufRead, IsTerminal, Read};
 
@@ -74,7 +74,10 @@ pub fn run(args: &Args) -> Result<()> {
     }
     let saved = machines::load(&paths)?;
     if saved.is_empty() {
-        return Err("no machine is paired; run reins pair there, then reins connect LINK here".into());
+        return Err(Error::fixed(
+            "no machine is paired",
+            "run reins pair there, then reins connect LINK here",
+        ));
     }
     if args.web {
         return web::run(&paths, &saved, args.view.json, args.attached, out::line);
@@ -88,13 +91,13 @@ fn obtain(paths: &Paths, argument: &str, port: Option<u16>) -> Result<Link> {
         return Login::new(paths, argument, port)?.ask_for_link();
     }
     if port.is_some() {
-        return Err("--port goes with USER@HOST; a link names its own port".into());
+        return Err(Error::fixed("--port goes with USER@HOST", "a link names its own port"));
     }
     if argument.parse::<Route>().is_ok() && argument != "-" {
-        return Err(
-            "that is not a whole pairing link or a login; give all of the reins://… text, or USER@HOST"
-                .into(),
-        );
+        return Err(Error::fixed(
+            "that is not a whole pairing link or a login",
+            "give all of the reins://… text, or USER@HOST",
+        ));
     }
     if argument == "-" { read_link() } else { argument.parse() }
 }

@@ -27,7 +27,7 @@ use crate::agents::{ALL, Agent, named};
 use crate::client::api::Api;
 use crate::protocol::api::Status;
 use crate::sys::paths::Paths;
-use crate::sys::{Context, Result, clock};
+use crate::sys::{Context, Error, Result, clock};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use nix::unistd::Uid;
@@ -138,7 +138,10 @@ fn refuse_sudo() -> Result<()> {
     let home = Paths::from_env()?.home;
     if home.metadata().is_ok_and(|home| home.uid() == caller) {
         let home = home.display();
-        return Err(format!("root's files in {home} would lock its owner out; run this without sudo").into());
+        return Err(Error::new(
+            format!("root's files in {home} would lock its owner out"),
+            "run this without sudo",
+        ));
     }
     Ok(())
 }

@@ -11,7 +11,7 @@ use crate::pairing::tailscale::Tailscale;
 use crate::pairing::{qr, sshd};
 use crate::protocol::{DeviceId, limits};
 use crate::sys::paths::Paths;
-use crate::sys::{Result, clock};
+use crate::sys::{Error, Result, clock};
 use serde::Serialize;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -171,7 +171,7 @@ pub fn offer(paths: &Paths, args: &Options, key: Option<PublicKey>) -> Result<Of
     if let Some(Ssh { ssh_port, .. }) = offered.ssh
         && !sshd::is_listening(ssh_port)
     {
-        offered.warnings.push(sshd_args::not_listening(ssh_port));
+        offered.warnings.push(sshd_args::not_listening(ssh_port).to_string());
     }
     // This also has the daemon read the offer, so that it ends on time.
     offered.warnings.extend(super::status(paths).err().map(|error| error.to_string()));
@@ -179,8 +179,8 @@ pub fn offer(paths: &Paths, args: &Options, key: Option<PublicKey>) -> Result<Of
 }
 
 fn through_tailscale(port: u16) -> Result<Base> {
-    let tailscale =
-        Tailscale::find(port).ok_or("Tailscale is not up, or has no MagicDNS name; see tailscale status")?;
+    let tailscale = Tailscale::find(port)
+        .ok_or(Error::fixed("Tailscale is not up, or has no MagicDNS name", "see tailscale status"))?;
     if !tailscale.is_serving {
         tailscale.serve()?;
     }

@@ -7,7 +7,7 @@ use crate::protocol::DeviceId;
 use crate::protocol::api::Actor;
 use crate::push::registry::Registry;
 use crate::sys::paths::Paths;
-use crate::sys::{Context, Result};
+use crate::sys::{Context, Error, Result};
 
 /// Remove a paired device
 ///
@@ -53,10 +53,11 @@ fn find(hosts: &Hosts, wanted: &str) -> Result<Option<DeviceId>> {
         _ if hosts.device(&id).is_some() => Ok(Some(id)),
         [device] => Ok(Some(device.id.clone())),
         [] if hosts.former_devices.contains(&id) => Ok(None),
-        [] => Err(format!("there is no device {wanted:?}; reins devices lists them").into()),
-        _ => {
-            Err(format!("several devices are named {wanted:?}; give the id that reins devices lists").into())
-        }
+        [] => Err(Error::new(format!("there is no device {wanted:?}"), "reins devices lists them")),
+        _ => Err(Error::new(
+            format!("several devices are named {wanted:?}"),
+            "give the id that reins devices lists",
+        )),
     }
 }
 

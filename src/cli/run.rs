@@ -4,7 +4,7 @@ use super::out;
 use crate::agents::{self, program};
 use crate::card;
 use crate::sys::paths::Paths;
-use crate::sys::{self, Context, Result, clock, tty};
+use crate::sys::{self, Context, Error, Result, clock, tty};
 use crate::terminal::runs::{self, Listed, Run};
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
@@ -50,9 +50,12 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
     let Some(name) = args.attach else { return start(&paths, args) };
     let name = name.or_else(|| Some(runs::list(&paths).pop()?.name));
-    let run = Run::named(&paths, &name.ok_or("nothing is running; start an agent with reins run AGENT")?)?;
+    let run = Run::named(
+        &paths,
+        &name.ok_or(Error::fixed("nothing is running", "start an agent with reins run AGENT"))?,
+    )?;
     if !run.is_running() {
-        return Err(format!("{} is not running; reins run --list shows what is", run.name).into());
+        return Err(Error::new(format!("{} is not running", run.name), "reins run --list shows what is"));
     }
     attach(&run)
 }
@@ -60,7 +63,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
 fn start(paths: &Paths, Args { mut words, detach, json, .. }: Args) -> Result<ExitCode> {
     let name = words[0].to_string_lossy();
     let known = || agents::ALL.iter().map(|agent| agent.name()).collect::<Vec<_>>().join(", ");
-    let agent = agents::named(&name).ok_or_else(|| format!("there is no agent {name:?}; try {}", known()))?;
+    let agent = agents::named(&name)
+        .ok_or_else(|| Error::new(format!("there is no agent {name:?}"), format!("try {}", known())))?;
     words[0] = program::find(agent, paths)?.into();
     if json && !detach {
         return Err("--json goes with --detach or --list".into());
@@ -92,7 +96,7 @@ fn attach(run: &Run) -> Result<ExitCode> {
     }
     let advice = format!("the agent is still running; return to it with reins run --attach {}", run.name);
     if !complaint.is_empty() {
-        return Err(format!("tmux could not attach: {complaint}; {advice}").into());
+        return Err(Error::new(format!("tmux could not attach: {complaint}"), advice));
     }
     out::note(advice);
     Ok(ExitCode::SUCCESS)

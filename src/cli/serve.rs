@@ -3,7 +3,7 @@
 use crate::daemon::{Config, Daemon};
 use crate::sys::paths::Paths;
 use crate::sys::signals::Signals;
-use crate::sys::{Context, Result, activation, clock, env_file};
+use crate::sys::{Context, Error, Result, activation, clock, env_file};
 use clap::builder::BoolishValueParser;
 use clap::parser::ValueSource;
 use clap::{ArgAction, ArgMatches};
@@ -115,13 +115,15 @@ fn long_flag(name: &str) -> Option<String> {
 }
 
 /// A mistyped setting must not pass for the default: it may be the one that turns the terminal off.
-fn check(name: &str, value: &str) -> Result<(), String> {
+fn check(name: &str, value: &str) -> Result<()> {
     let long = long_flag(name)
-        .ok_or_else(|| format!("there is no setting {name}; reins serve --help lists them"))?;
+        .ok_or_else(|| Error::new(format!("there is no setting {name}"), "reins serve --help lists them"))?;
     let parsed = flags()
         .mut_args(|flag| flag.env(None))
         .try_get_matches_from(["serve".into(), format!("--{long}={value}")]);
-    parsed.map(drop).map_err(|_| format!("{value:?} is not a valid {name}; see reins serve --help"))
+    parsed
+        .map(drop)
+        .map_err(|_| Error::new(format!("{value:?} is not a valid {name}"), "see reins serve --help"))
 }
 
 pub fn run(Args { flags }: Args) -> Result<()> {

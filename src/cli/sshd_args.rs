@@ -4,7 +4,7 @@ use crate::pairing::key::PublicKey;
 use crate::pairing::link::{Address, HostKey, Link, Route};
 use crate::pairing::{qr, sshd};
 use crate::protocol::limits::SETTINGS_BYTES;
-use crate::sys::{self, Context, Result};
+use crate::sys::{self, Context, Error, Result};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -64,6 +64,6 @@ pub fn read_key(path: &Path) -> Result<PublicKey> {
         .parse()
 }
 
-pub fn not_listening(port: u16) -> String {
-    format!("no sshd is listening on port {port}; {}", sshd::HOW_TO_START)
+pub fn not_listening(port: u16) -> Error {
+    Error::new(format!("no sshd is listening on port {port}"), sshd::HOW_TO_START)
 }

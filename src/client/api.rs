@@ -78,7 +78,7 @@ impl Api {
         if let Some(bearer) = &self.bearer {
             head += &format!("Authorization: Bearer {}\r\n", bearer.expose());
         }
-        self.wire.get_mut().allow(limits::HTTP_PATIENCE);
+        self.wire.get_mut().set_timeout(limits::HTTP_TIMEOUT);
         // One write: a second would wait on sshd's Nagle timer.
         self.wire.get_mut().write_all(&[head.as_bytes(), b"\r\n", body].concat()).context(LOST)?;
 
@@ -115,7 +115,7 @@ impl Events {
         let mut line = Vec::new();
         loop {
             // The deadline restarts with each piece, so a large card may take its time on a slow link.
-            self.0.get_mut().get_mut().allow(limits::LINK_SILENCE);
+            self.0.get_mut().get_mut().set_timeout(limits::LINK_SILENCE);
             let piece = self.0.fill_buf().context(LOST)?;
             if piece.is_empty() || line.len() > 4 * limits::FRAME_BYTES {
                 return Err(LOST.into());

@@ -4,7 +4,7 @@
 use crate::pairing::link::Route;
 use crate::protocol::limits;
 use crate::sys::wire::Wire;
-use crate::sys::{Context, Result, paths};
+use crate::sys::{Context, Error, Result, paths};
 use serde::Serialize;
 use std::io::{self, Read};
 use std::process::{Command, Stdio};
@@ -29,10 +29,10 @@ pub fn browse() -> Result<Vec<Found>> {
     } else if has("dns-sd") {
         from_zone(&listen("dns-sd", &["-Z", SERVICE, "local"])?)
     } else {
-        return Err(
-            "there is no mDNS browser here; install avahi-utils (avahi-tools on Fedora), or name the host"
-                .into(),
-        );
+        return Err(Error::fixed(
+            "there is no mDNS browser here",
+            "install avahi-utils (avahi-tools on Fedora), or name the host",
+        ));
     };
     // Each interface and address family brings its own copy.
     found.sort();
@@ -46,17 +46,16 @@ fn listen(program: &str, arguments: &[&str]) -> Result<String> {
     command.args(arguments).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().context(format_args!("cannot run {program}"))?;
     let (mut stdout, mut printed) = (Wire::new(child.stdout.take().expect("it was piped")), Vec::new());
-    stdout.allow(limits::BROWSE_TIME);
+    stdout.set_timeout(limits::BROWSE_TIME);
     let ended = stdout.take(limits::BROWSE_BYTES as u64).read_to_end(&mut printed).is_ok();
     let _ = child.kill();
     let _ = child.wait();
     if ended && printed.is_empty() {
         let complaint = io::read_to_string(child.stderr.take().expect("it was piped")).unwrap_or_default();
-        return Err(format!(
-            "{program} failed: {}; check that the system's mDNS service runs",
-            complaint.trim()
-        )
-        .into());
+        return Err(Error::new(
+            format!("{program} failed: {}", complaint.trim()),
+            "check that the system's mDNS service runs",
+        ));
     }
     Ok(String::from_utf8_lossy(&printed).into_owned())
 }

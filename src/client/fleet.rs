@@ -11,7 +11,7 @@ use crate::sys::wire::Wire;
 use crate::sys::{self, Error, Result, clock};
 use crossbeam_channel::{Sender, unbounded};
 use serde::Serialize;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::thread;
 use std::time::Duration;
 
@@ -81,14 +81,14 @@ impl Fleet {
         Self(shared)
     }
 
-    /// The machines, once `enough` holds or `patience` has run out.
+    /// The machines, once `enough` holds or `timeout` has run out.
     pub(super) fn wait(
         &self,
-        patience: Duration,
+        timeout: Duration,
         enough: impl Fn(&[Machine]) -> bool,
     ) -> MutexGuard<'_, Vec<Machine>> {
-        let waited = self.0.changed.wait_timeout_while(self.0.lock(), patience, |machines| !enough(machines));
-        waited.unwrap_or_else(PoisonError::into_inner).0
+        let waited = self.0.changed.wait_timeout_while(self.0.lock(), timeout, |machines| !enough(machines));
+        sys::unpoisoned(waited).0
     }
 
     /// Sends `body` without waiting. `done` learns how it went, possibly before this returns.
@@ -140,7 +140,7 @@ pub(super) fn deserted(machines: &[Machine]) -> Option<Error> {
 
 impl Shared {
     fn lock(&self) -> MutexGuard<'_, Vec<Machine>> {
-        sys::hold(&self.machines)
+        sys::lock(&self.machines)
     }
 
     /// `None` once the fleet has been dropped.

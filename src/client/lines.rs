@@ -156,8 +156,8 @@ fn finish(fleet: &Fleet, started: Duration, last_answered: Option<RequestId>) ->
             !machines.iter().any(|machine| machine.is_telling || machine.ledger.is_open(&id))
         }));
     }
-    let patience = limits::START_PATIENCE.saturating_sub(clock::now() - started);
-    fleet::deserted(&fleet.wait(patience, fleet::settled)).map_or(Ok(()), Err)
+    let timeout = limits::START_TIMEOUT.saturating_sub(clock::now() - started);
+    fleet::deserted(&fleet.wait(timeout, fleet::settled)).map_or(Ok(()), Err)
 }
 
 impl Audience for Lines {

@@ -4,7 +4,7 @@ use crate::pairing::Secret;
 use crate::pairing::key::PrivateKey;
 use crate::pairing::link::{Address, Route};
 use crate::sys::paths::Paths;
-use crate::sys::{Context, Result, stored};
+use crate::sys::{Context, Error, Result, stored};
 use serde::{Deserialize, Serialize};
 use std::fs;
 
@@ -69,7 +69,7 @@ pub fn forget(paths: &Paths, wanted: &str) -> Result<Saved> {
     let found = machines.into_iter().zip(&names).find(|(saved, name)| *name == wanted || saved.id == wanted);
     let Some((saved, _)) = found else {
         let known = if names.is_empty() { "none".into() } else { names.join(", ") };
-        return Err(format!("no saved machine is called {wanted:?}; saved: {known}").into());
+        return Err(Error::new(format!("no saved machine is called {wanted:?}"), format!("saved: {known}")));
     };
     change(paths, |machines| machines.retain(|other| other.id != saved.id))?;
     Ok(saved)

@@ -109,7 +109,7 @@ fn accept(listener: &TcpListener, fleet: &Fleet, machine: usize) {
 fn invite(fleet: &Fleet, ports: &[u16], announce: &dyn Fn(&str)) {
     let mut waiting: Vec<_> = (0..ports.len()).collect();
     let mut home = None;
-    drop(fleet.wait(limits::START_PATIENCE, fleet::settled));
+    drop(fleet.wait(limits::START_TIMEOUT, fleet::settled));
     while !waiting.is_empty() {
         let any_up = |machines: &[Machine]| waiting.iter().any(|&machine| machines[machine].link == Link::Up);
         drop(fleet.wait(Duration::MAX, any_up));

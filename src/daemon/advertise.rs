@@ -27,7 +27,7 @@ pub fn run(daemon: &Daemon) {
         // One change comes as a burst of messages.
         thread::sleep(Duration::from_secs(2));
         if let Some(changes) = &mut changes {
-            changes.allow(Duration::from_millis(100));
+            changes.set_timeout(Duration::from_millis(100));
             let _ = io::copy(changes, &mut io::sink());
         }
     }
@@ -40,7 +40,7 @@ fn await_change(changes: Option<&mut Wire>) {
         }
     };
     let mut message = [0; 4096];
-    changes.allow(Duration::MAX);
+    changes.set_timeout(Duration::MAX);
     while changes.read(&mut message).is_ok_and(|length| !sys::is_network_change(&message[..length])) {}
 }
 

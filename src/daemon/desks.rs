@@ -10,7 +10,7 @@ use crate::inbox::{Now, Observation, Probe, Source};
 use crate::protocol::hook::{Event, Origin, Pane};
 use crate::protocol::{DeskStatus, SessionId};
 use crate::sys::process::{self, Process};
-use crate::sys::{Result, presence};
+use crate::sys::{Error, Result, presence};
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -117,9 +117,11 @@ pub fn look_before_holding(daemon: &Daemon, source: &Source, desk: Option<&Arc<D
 impl Desk {
     /// The pane that it is in, and its agent.
     pub fn pane(&self) -> Result<(&Pane, &Process)> {
-        const NO_PANE: &str =
-            "it is not in a tmux, zellij or herdr pane that reins knows; start it with reins run";
-        Ok(self.pane.as_ref().zip(self.process.as_ref()).ok_or(NO_PANE)?)
+        const NO_PANE: Error = Error::fixed(
+            "it is not in a tmux, zellij or herdr pane that reins knows",
+            "start it with reins run",
+        );
+        self.pane.as_ref().zip(self.process.as_ref()).ok_or(NO_PANE)
     }
 
     /// What the agent itself says of its screen.

@@ -1,8 +1,8 @@
 //! Routes by which a device claims its pairing, passes it to its browser, renames and removes itself.
 
 use super::access;
-use super::hold;
 use super::http::Response;
+use super::lock;
 use super::routes::Call;
 use crate::card;
 use crate::pairing::Secret;
@@ -20,7 +20,7 @@ pub struct Attempts(Mutex<Vec<Duration>>);
 
 impl Attempts {
     fn check<T>(&self, attempt: impl FnOnce() -> Option<T>) -> Result<Option<T>, Refusal> {
-        let mut failures = hold(&self.0);
+        let mut failures = lock(&self.0);
         failures.retain(|then| clock::now() < *then + Duration::from_secs(60));
         if failures.len() >= limits::CODE_ATTEMPTS {
             return Err(Refusal::new(Code::Busy, "too many wrong codes; wait a minute, or use the link"));

@@ -3,7 +3,7 @@
 //! A line that a crash or a full disk cut short is skipped, and spoils no other. What could not
 //! be written is kept, and written with the next entry or when the daemon stops.
 
-use super::hold;
+use super::lock;
 use crate::protocol::history::Entry;
 use crate::protocol::limits;
 use crate::sys::paths::Paths;
@@ -34,14 +34,14 @@ impl Log {
     /// Appends entries. A failure is logged, and stops nothing else: a deny must not wait for a disk.
     pub fn append(&self, entries: &[Entry]) {
         if !entries.is_empty() {
-            hold(&self.unwritten).extend_from_slice(entries);
+            lock(&self.unwritten).extend_from_slice(entries);
             self.flush();
         }
     }
 
     /// Writes whatever has not been written yet.
     pub fn flush(&self) {
-        let ([older, newer], mut unwritten) = (&self.files, hold(&self.unwritten));
+        let ([older, newer], mut unwritten) = (&self.files, lock(&self.unwritten));
         if unwritten.is_empty() {
             return;
         }

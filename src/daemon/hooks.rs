@@ -22,7 +22,7 @@ pub fn serve(daemon: &Arc<Daemon>, wire: BufReader<Wire>, transport: Transport) 
 }
 
 fn converse(daemon: &Arc<Daemon>, mut wire: BufReader<Wire>, transport: Transport) -> Result<()> {
-    wire.get_mut().allow(limits::HTTP_PATIENCE);
+    wire.get_mut().set_timeout(limits::HTTP_TIMEOUT);
     let mut channel = Channel::accept(wire, &daemon.paired().store.token, transport)?;
     let opening = channel.receive()?;
     log::debug!("hook: {}", card::line(&format!("{opening:?}"), limits::EXCERPT_CHARS));
@@ -107,7 +107,7 @@ fn request(
     let Some(id) = opened else { return Ok(()) };
     if let Some(verdict) = wait(daemon, &mut channel, &id, &heard) {
         log::debug!("verdict on {id}: {verdict:?}");
-        channel.wire().allow(limits::ASK_PATIENCE);
+        channel.wire().set_timeout(limits::ASK_TIMEOUT);
         channel
             .send(&Reply::Verdict(verdict))
             .inspect_err(|_| daemon.hub.with(|state, _| state.inbox.undelivered(&id)))?;
@@ -129,7 +129,7 @@ fn wait(daemon: &Daemon, channel: &mut Channel, id: &RequestId, heard: &Receiver
             Ok(Word::End(verdict)) => return verdict,
             Ok(Word::Grant(until)) => {
                 deadline = until;
-                channel.wire().allow(limits::ASK_PATIENCE);
+                channel.wire().set_timeout(limits::ASK_TIMEOUT);
                 let ms = until.saturating_sub(clock::now()).as_millis() as u64;
                 if channel.send(&Reply::Granted { ms }).is_err() {
                     daemon.hub.with(|state, now| state.inbox.withdraw(id, now));
@@ -166,7 +166,7 @@ fn greet(daemon: &Daemon, mut channel: Channel, device: DeviceId) -> Result<()> 
     };
     let sent = channel.send(&greeting);
     if sent.is_ok() && greeting.is_ok() {
-        wire.allow(Duration::MAX);
+        wire.set_timeout(Duration::MAX);
         let _ = wire.read(&mut [0]);
     }
     daemon.hub.with(|state, _| state.tethers.retain(|(_, other)| *other != wire));

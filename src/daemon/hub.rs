@@ -6,7 +6,7 @@
 use super::access::Caller;
 use super::desks::Desk;
 use super::history::Log;
-use super::hold;
+use super::lock;
 use crate::inbox::{Effect, Inbox, Now};
 use crate::protocol::api::{self, Event};
 use crate::protocol::hook::Verdict;
@@ -100,7 +100,7 @@ impl Hub {
     /// Runs `act` under the lock, then does all that it led to.
     pub fn with<T>(&self, act: impl FnOnce(&mut State, Now) -> T) -> T {
         let (mut entries, mut endings) = (Vec::new(), Vec::new());
-        let mut state = hold(&self.state);
+        let mut state = lock(&self.state);
         let result = act(&mut state, now());
         for effect in state.inbox.take_effects() {
             match effect {

@@ -2,7 +2,7 @@
 
 use super::access::Peer;
 use super::ports::Ports;
-use super::{Daemon, hold, hooks, routes};
+use super::{Daemon, hooks, lock, routes};
 use crate::pairing::channel::Transport;
 use crate::protocol::limits;
 use crate::sys::wire::{self, Wire};
@@ -96,7 +96,7 @@ pub struct Strangers(Mutex<VecDeque<Wire>>);
 
 impl Strangers {
     fn admit(&self, wire: &Wire) {
-        let mut wires = hold(&self.0);
+        let mut wires = lock(&self.0);
         wires.push_back(wire.clone());
         if wires.len() > limits::STRANGERS {
             wires.pop_front().inspect(Wire::close);
@@ -105,7 +105,7 @@ impl Strangers {
 
     /// Closes the older half, and gives their threads a moment to end. Returns whether there were any.
     fn make_room(&self) -> bool {
-        let mut wires = hold(&self.0);
+        let mut wires = lock(&self.0);
         let half = wires.len().div_ceil(2);
         wires.drain(..half).for_each(|wire| wire.close());
         drop(wires);
@@ -115,7 +115,7 @@ impl Strangers {
 
     /// Takes a connection off the list: it has proved itself, or ended.
     pub fn dismiss(&self, wire: &Wire) {
-        hold(&self.0).retain(|other| other != wire);
+        lock(&self.0).retain(|other| other != wire);
     }
 }
 
@@ -126,16 +126,15 @@ mod tests {
     use std::os::unix::net::UnixStream;
 
     #[test]
-    fn a_panic_ends_its_own_connection_and_leaves_the_lock_usable() {
+    fn a_panic_ends_its_own_connection() {
         let (near, mut shim) = UnixStream::pair().unwrap();
         let (wire, waiters) = (Wire::unix(near).unwrap(), Mutex::new(Vec::new()));
         contain(&wire, || {
-            let mut held = hold(&waiters);
-            held.push(("card", wire.clone()));
+            lock(&waiters).push(("card", wire.clone()));
             panic!("a bug");
         });
         shim.set_nonblocking(true).unwrap();
         assert_eq!(shim.read(&mut [0]).unwrap(), 0);
-        assert_eq!(wire::hung_up(hold(&waiters).clone()), ["card"]);
+        assert_eq!(wire::hung_up(lock(&waiters).clone()), ["card"]);
     }
 }

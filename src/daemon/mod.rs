@@ -14,6 +14,7 @@
 
 mod access;
 mod advertise;
+mod app_lock;
 mod assets;
 mod chat;
 mod desks;
@@ -25,7 +26,6 @@ pub mod http;
 mod hub;
 mod intake;
 mod listen;
-mod lock;
 mod ports;
 mod push;
 mod registry;
@@ -40,7 +40,7 @@ use crate::inbox::Inbox;
 use crate::pairing::random_text;
 use crate::protocol::api::Machine;
 use crate::sys::paths::Paths;
-use crate::sys::{self, Context, Result, hold};
+use crate::sys::{self, Context, Error, Result, lock};
 use nix::errno::Errno;
 use nix::fcntl::{Flock, FlockArg};
 use std::fs::{self, File, OpenOptions};
@@ -73,7 +73,7 @@ pub struct Daemon {
     address: SocketAddr,
     hub: hub::Hub,
     registry: registry::Registry,
-    unlocks: lock::Unlocks,
+    unlocks: app_lock::Unlocks,
     code_attempts: devices::Attempts,
     receipts: push::Receipts,
     strangers: listen::Strangers,
@@ -165,11 +165,10 @@ fn exclude_others(paths: &Paths) -> Result<Flock<File>> {
         .context(&failed)?;
     // The standard library's lock is not implemented for Android.
     match Flock::lock(file, FlockArg::LockExclusiveNonblock).map_err(|(_, errno)| errno) {
-        Err(Errno::EWOULDBLOCK) => Err(format!(
-            "a daemon is already running for {}; stop it first, or see reins doctor",
-            paths.state.display()
-        )
-        .into()),
+        Err(Errno::EWOULDBLOCK) => Err(Error::new(
+            format!("a daemon is already running for {}", paths.state.display()),
+            "stop it first, or see reins doctor",
+        )),
         other => other.context(failed),
     }
 }

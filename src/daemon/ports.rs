@@ -2,7 +2,7 @@
 
 use super::registry::Registry;
 use crate::protocol::limits;
-use crate::sys::{Context, Result};
+use crate::sys::{Context, Error, Result};
 use std::io::{self, ErrorKind};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
 
@@ -18,13 +18,17 @@ impl Ports {
         let paired = registry.last();
         let ports = match chosen {
             Some(address) => Self::at(address, inherited)
-                .context(format_args!("cannot listen on {address}; choose another address with --listen"))?,
+                .context(format_args!("cannot listen on {address}"))
+                .next_step("choose another address with --listen")?,
             // A spare port stays ours once taken: a browser's pairing belongs to its address.
             None => [paired.hosts.spare_port, Some(limits::DEFAULT_PORT), Some(0)]
                 .into_iter()
                 .flatten()
                 .find_map(|port| Self::at((Ipv4Addr::LOCALHOST, port).into(), inherited).ok())
-                .ok_or("cannot listen on 127.0.0.1; check that the loopback interface is up")?,
+                .ok_or(Error::fixed(
+                    "cannot listen on 127.0.0.1",
+                    "check that the loopback interface is up",
+                ))?,
         };
         let port = ports.address.port();
         let spare_port = if chosen.is_some() {

@@ -2,14 +2,14 @@
 
 use super::http::Response;
 use super::routes::Call;
-use super::{Daemon, hold};
+use super::{Daemon, lock};
 use crate::pairing::random_text;
 use crate::protocol::api::Refusal;
 use crate::protocol::push::{Attempt, Receipt, Sent, Subscribe, Subscribed, Subscription, Tested};
 use crate::protocol::{DeviceId, Wake};
 use crate::push::registry::{Registration, Registry};
 use crate::push::{self, Fcm, Message, Target, WebPush};
-use crate::sys::clock;
+use crate::sys::{Error, clock};
 use crossbeam_channel::Receiver;
 use std::sync::{Arc, Mutex};
 
@@ -66,7 +66,7 @@ pub fn test(call: &Call) -> Result<Response, Refusal> {
         let receipt = if gives_receipts { Some(random_text(24).map_err(Refusal::fault)?) } else { None };
         deliveries.push((registration, Message { wake: Wake::NeedsYou, receipt }));
     }
-    let mut receipts = hold(&call.daemon.receipts.0);
+    let mut receipts = lock(&call.daemon.receipts.0);
     receipts
         .splice(..0, deliveries.iter().filter_map(|(_, message)| Some((message.receipt.clone()?, false))));
     receipts.truncate(1024);
@@ -84,12 +84,12 @@ pub fn test(call: &Call) -> Result<Response, Refusal> {
 /// The app cannot tell which machine pushed, so it tells them all: another's receipt is no error.
 pub fn receipt(call: &Call) -> Result<Response, Refusal> {
     let Receipt { id } = call.json()?;
-    hold(&call.daemon.receipts.0).iter_mut().for_each(|(awaited, has_come)| *has_come |= *awaited == id);
+    lock(&call.daemon.receipts.0).iter_mut().for_each(|(awaited, has_come)| *has_come |= *awaited == id);
     Ok(Response::done())
 }
 
 pub fn receipts(call: &Call) -> Result<Response, Refusal> {
-    let receipts = hold(&call.daemon.receipts.0);
+    let receipts = lock(&call.daemon.receipts.0);
     Ok(Response::json(
         &receipts.iter().filter(|(_, has_come)| *has_come).map(|(id, _)| id).collect::<Vec<_>>(),
     ))
@@ -100,9 +100,10 @@ pub fn subscribe(call: &Call) -> Result<Response, Refusal> {
     let target = match (subscription, &call.paired.push.firebase) {
         (Subscription::Web(web), _) => WebPush::new(web, &call.daemon.config.push_hosts).map(Target::Web),
         (Subscription::Fcm { token }, Some(project)) => Fcm::new(project.clone(), &token).map(Target::Fcm),
-        (Subscription::Fcm { .. }, None) => {
-            Err("this machine has no Firebase project; its owner can set one with reins push add fcm".into())
-        }
+        (Subscription::Fcm { .. }, None) => Err(Error::fixed(
+            "this machine has no Firebase project",
+            "its owner can set one with reins push add fcm",
+        )),
     };
     let target = target.map_err(Refusal::invalid)?;
     if call.paired.push.dead.iter().any(|dead| dead.id == *id && dead.target.is_same_place(&target)) {

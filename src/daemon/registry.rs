@@ -3,7 +3,7 @@
 //! Other reins processes write `hosts` and `push`, and a person may delete `token`, so the files are checked
 //! for changes each time that the devices are needed.
 
-use super::{Daemon, events, hold, terminals};
+use super::{Daemon, events, lock, terminals};
 use crate::inbox::Wakeable;
 use crate::pairing::devices::{Device, Hosts};
 use crate::pairing::store::Store;
@@ -62,12 +62,12 @@ impl Registry {
 
     /// The devices as they were last read.
     pub fn last(&self) -> Arc<Paired> {
-        hold(&self.last).clone()
+        lock(&self.last).clone()
     }
 
     /// Reads the files again if they have changed, or if `forced`. Returns the old and the new.
     fn refresh(&self, paths: &Paths, forced: bool) -> Option<(Arc<Paired>, Arc<Paired>)> {
-        let (read_at, failure) = &mut *hold(&self.last_read);
+        let (read_at, failure) = &mut *lock(&self.last_read);
         let now = stamp(paths);
         let has_changed = now != *read_at;
         *read_at = now;
@@ -86,7 +86,7 @@ impl Registry {
         }
         *failure = failed;
         let after = Arc::new(after);
-        *hold(&self.last) = after.clone();
+        *lock(&self.last) = after.clone();
         Some((before, after))
     }
 }

@@ -5,7 +5,7 @@ use super::access::{self, Caller, Peer};
 use super::http::{self, Head, Response};
 use super::registry::Paired;
 use super::sink::Sink;
-use super::{Daemon, assets, chat, devices, events, hooks, lock, push, replies, start, terminals};
+use super::{Daemon, app_lock, assets, chat, devices, events, hooks, push, replies, start, terminals};
 use crate::pairing::channel::Transport;
 use crate::pairing::devices::Device;
 use crate::protocol::api::{Actor, Code, Refusal};
@@ -74,11 +74,11 @@ pub const ROUTES: &[Route] = &[
     once("POST", "/v1/send", Needs::Steering, chat::send),
     once("POST", "/v1/stop", Needs::Steering, chat::stop),
     // lock
-    once("POST", "/v1/lock", Needs::Answering, lock::enable),
-    once("DELETE", "/v1/lock", Needs::Answering, lock::disable),
-    once("POST", "/v1/challenge", Needs::Device, lock::challenge),
-    once("POST", "/v1/unlock", Needs::Device, lock::unlock),
-    once("DELETE", "/v1/unlock", Needs::Device, lock::relock),
+    once("POST", "/v1/lock", Needs::Answering, app_lock::enable),
+    once("DELETE", "/v1/lock", Needs::Answering, app_lock::disable),
+    once("POST", "/v1/challenge", Needs::Device, app_lock::challenge),
+    once("POST", "/v1/unlock", Needs::Device, app_lock::unlock),
+    once("DELETE", "/v1/unlock", Needs::Device, app_lock::relock),
     // push
     once("GET", "/v1/push", Needs::Answering, push::subscribed),
     once("POST", "/v1/push", Needs::Answering, push::subscribe),
@@ -124,7 +124,7 @@ impl Call<'_> {
 pub(super) fn serve(daemon: &Arc<Daemon>, mut wire: BufReader<Wire>, peer: &Peer) {
     let mut is_known = matches!(peer, Peer::Proven(_));
     while let Some(head) =
-        next_head(&mut wire, if is_known { limits::KEEP_ALIVE } else { limits::HTTP_PATIENCE })
+        next_head(&mut wire, if is_known { limits::KEEP_ALIVE } else { limits::HTTP_TIMEOUT })
     {
         let route = ROUTES.iter().find(|route| route.path == head.path && route.method == head.method);
         let paired = daemon.paired();
@@ -170,7 +170,7 @@ pub(super) fn serve(daemon: &Arc<Daemon>, mut wire: BufReader<Wire>, peer: &Peer
         // Only our own names for things are logged: a mistyped address could hold a secret.
         log::debug!("{}: {}", route.map_or("file".into(), Route::to_string), response.status);
         let bytes = share(response).encode(head.keep_alive, head.method != "HEAD");
-        wire.get_mut().allow(limits::HTTP_PATIENCE);
+        wire.get_mut().set_timeout(limits::HTTP_TIMEOUT);
         if wire.get_mut().write_all(&bytes).is_err() || !head.keep_alive {
             return;
         }
@@ -186,15 +186,15 @@ fn switch_to_hook(daemon: &Arc<Daemon>, mut wire: BufReader<Wire>) {
 
 /// Waits up to `idle` for a request to begin. One that cannot be read is refused here.
 fn next_head(wire: &mut BufReader<Wire>, idle: Duration) -> Option<Head> {
-    wire.get_mut().allow(idle);
+    wire.get_mut().set_timeout(idle);
     wire.fill_buf().ok()?;
-    wire.get_mut().allow(limits::HTTP_PATIENCE);
+    wire.get_mut().set_timeout(limits::HTTP_TIMEOUT);
     match Head::read(wire) {
         Ok(head) => Some(head),
         Err(refusal) => {
             wire.get_mut().write_all(&Response::from(refusal?).encode(false, true)).ok()?;
             // Closing with input unread would reset the connection before the refusal is read.
-            wire.get_mut().allow(Duration::from_millis(500));
+            wire.get_mut().set_timeout(Duration::from_millis(500));
             io::copy(wire, &mut io::sink()).ok().and(None)
         }
     }

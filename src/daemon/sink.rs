@@ -65,10 +65,10 @@ impl Write for Sink {
         Ok(bytes.len())
     }
 
-    /// Patience is by the piece, so that such a card can cross a slow link.
+    /// The timeout is by the piece, so that such a card can cross a slow link.
     fn flush(&mut self) -> io::Result<()> {
         for piece in std::mem::take(&mut self.pending).chunks(PIECE) {
-            self.wire.allow(LINK_SILENCE);
+            self.wire.set_timeout(LINK_SILENCE);
             self.wire.write_all(piece)?;
         }
         Ok(())

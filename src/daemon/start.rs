@@ -10,7 +10,7 @@ use crate::protocol::api::Refusal;
 use crate::protocol::history::{Entry, Kind};
 use crate::protocol::hook::Pane;
 use crate::protocol::limits::{
-    EXCERPT_CHARS, FIRST_MESSAGE_BYTES, RECENT_FOLDERS, RUN_PATIENCE, SUMMARY_CHARS,
+    EXCERPT_CHARS, FIRST_MESSAGE_BYTES, RECENT_FOLDERS, RUN_TIMEOUT, SUMMARY_CHARS,
 };
 use crate::protocol::terminal::{AgentChoice, Choices, Start, Started};
 use crate::sys::{self, Result, clock, login};
@@ -33,7 +33,7 @@ pub fn choices(call: &Call) -> Result<Response, Refusal> {
         .map(|agent| AgentChoice { name: agent.name().into(), label: agent.label().into() })
         .collect();
     let obstacle = match login::find("tmux") {
-        None => Some(sys::tmux::MISSING.into()),
+        None => Some(sys::tmux::MISSING.to_string()),
         Some(_) => {
             agents.is_empty().then(|| "no agent is installed; reins agents lists those it knows".into())
         }
@@ -83,7 +83,7 @@ fn settle(daemon: &Daemon, run: &Run) -> Result<Option<SessionId>> {
             state.desks.iter().find(|(_, desk)| is_ours(&desk.pane)).map(|(id, _)| id.clone())
         })
     };
-    clock::wait_until(RUN_PATIENCE, Duration::from_millis(50), || announced().is_some() || !run.is_running());
+    clock::wait_until(RUN_TIMEOUT, Duration::from_millis(50), || announced().is_some() || !run.is_running());
     if run.is_running() {
         return Ok(announced());
     }

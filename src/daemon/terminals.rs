@@ -5,7 +5,7 @@
 use super::http::Response;
 use super::routes::Call;
 use super::sink::Sink;
-use super::{Daemon, hold, intake};
+use super::{Daemon, intake, lock};
 use crate::pairing::random_text;
 use crate::protocol::api::{Code, Refusal};
 use crate::protocol::history::{Entry, Kind};
@@ -34,7 +34,7 @@ pub struct Terminals {
 impl Terminals {
     /// Those that have not ended. The others are let go of, and their screens with them.
     fn live(&self) -> MutexGuard<'_, Vec<Held>> {
-        let mut held = hold(&self.held);
+        let mut held = lock(&self.held);
         held.retain(|held| !held.terminal.has_ended());
         held
     }
@@ -43,7 +43,7 @@ impl Terminals {
 /// The caller's terminal that `fits`, and its id.
 fn find(call: &Call, fits: impl Fn(&Held) -> bool) -> Result<(String, Arc<Terminal>), Refusal> {
     let device = call.actor()?.id;
-    let held = hold(&call.daemon.terminals.held);
+    let held = lock(&call.daemon.terminals.held);
     let found = held.iter().find(|held| held.device == device && fits(held));
     found
         .map(|held| (held.id.clone(), held.terminal.clone()))
@@ -99,7 +99,7 @@ fn make_room(daemon: &Daemon, device: &Option<DeviceId>, place: &Place) -> bool 
 
 pub fn open(call: &Call) -> Result<Response, Refusal> {
     let (daemon, open, actor): (_, Open, _) = (call.daemon, call.json()?, call.actor()?);
-    let opening = hold(&daemon.terminals.opening);
+    let opening = lock(&daemon.terminals.opening);
     let is_full = !make_room(daemon, &actor.id, &open.place);
     let (id, terminal) = match find(call, |held| held.place == open.place) {
         Ok(found) => found,
@@ -114,7 +114,7 @@ pub fn open(call: &Call) -> Result<Response, Refusal> {
             daemon.hub.with(|state, now| state.inbox.note(entry, now));
             let held =
                 Held { id: id.clone(), device: actor.id, place: open.place, terminal: terminal.clone() };
-            hold(&daemon.terminals.held).push(held);
+            lock(&daemon.terminals.held).push(held);
             // The device may have been removed meanwhile.
             recheck(daemon);
             (id, terminal)

@@ -17,7 +17,7 @@ use crate::protocol::hook::{self, Opening};
 use crate::protocol::{DeviceId, limits};
 use crate::sys::paths::Paths;
 use crate::sys::wire::{self, Wire};
-use crate::sys::{self, Context, Result};
+use crate::sys::{self, Context, Error, Result};
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use openssl::memcmp;
@@ -31,8 +31,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 const MAGIC: &[u8; 6] = &[b'r', b'e', b'i', b'n', b's', hook::VERSION];
-const NO_DAEMON: &str = "no daemon is running; start one with reins serve";
-const SILENT: &str = "the daemon does not answer; restart reins serve";
+const NO_DAEMON: Error = Error::fixed("no daemon is running", "start one with reins serve");
+const SILENT: Error = Error::fixed("the daemon does not answer", "restart reins serve");
 const CLOSED: &str = "the connection to the daemon ended";
 
 /// How a channel travels. It is part of the key, so a handshake cannot be relayed from one to the other.
@@ -54,20 +54,20 @@ impl Dialing {
     /// Calls the daemon on its socket.
     pub fn socket(paths: &Paths) -> Result<Self> {
         let wire = Wire::connect(&paths.socket()).map_err(|error| match error.kind() {
-            std::io::ErrorKind::NotFound | std::io::ErrorKind::ConnectionRefused => NO_DAEMON.to_owned(),
-            _ => format!("cannot reach the daemon at {}: {error}", paths.socket().display()),
+            std::io::ErrorKind::NotFound | std::io::ErrorKind::ConnectionRefused => NO_DAEMON,
+            _ => format!("cannot reach the daemon at {}: {error}", paths.socket().display()).into(),
         })?;
         Self::start(paths, BufReader::new(wire), Transport::Socket)
     }
 
     /// Calls the daemon at `http://HOST:PORT`.
-    pub fn tcp(paths: &Paths, url: &str, patience: Duration) -> Result<Self> {
+    pub fn tcp(paths: &Paths, url: &str, timeout: Duration) -> Result<Self> {
         let authority = url.strip_prefix("http://").unwrap_or(url).trim_end_matches('/');
         let addresses =
             authority.to_socket_addrs().context("REINS_URL must look like http://127.0.0.1:7777")?;
-        let stream = addresses.take(2).find_map(|to| TcpStream::connect_timeout(&to, patience / 4).ok());
+        let stream = addresses.take(2).find_map(|to| TcpStream::connect_timeout(&to, timeout / 4).ok());
         let mut wire = Wire::tcp(stream.ok_or(NO_DAEMON)?).context(SILENT)?;
-        wire.allow(patience / 2);
+        wire.set_timeout(timeout / 2);
         let head = format!(
             "GET /v1/hook HTTP/1.1\r\nHost: {authority}\r\nConnection: upgrade\r\nUpgrade: reins\r\n\r\n"
         );
@@ -80,19 +80,22 @@ impl Dialing {
     fn start(paths: &Paths, mut wire: BufReader<Wire>, transport: Transport) -> Result<Self> {
         let nonce = sys::random()?;
         wire.get_mut().write_all(&[&MAGIC[..], &nonce].concat()).context(SILENT)?;
-        let token = Token::load(paths)?.ok_or("the token is missing; restart reins serve")?;
+        let token = Token::load(paths)?.ok_or(Error::fixed("the token is missing", "restart reins serve"))?;
         Ok(Self { wire, token, transport, nonce })
     }
 
     /// Waits for the daemon's proof.
-    pub fn finish(mut self, patience: Duration) -> Result<Channel> {
+    pub fn finish(mut self, timeout: Duration) -> Result<Channel> {
         let mut answer = [0; 48];
-        self.wire.get_mut().allow(patience);
+        self.wire.get_mut().set_timeout(timeout);
         self.wire.read_exact(&mut answer).context(SILENT)?;
         let channel =
             Channel::keyed(self.wire, &self.token, self.transport, [&self.nonce, &answer[..16]], CALLER);
         if !memcmp::eq(&channel.proof(), &answer[16..]) {
-            return Err("what answers for the daemon does not know the token; restart reins serve".into());
+            return Err(Error::fixed(
+                "what answers for the daemon does not know the token",
+                "restart reins serve",
+            ));
         }
         Ok(channel)
     }
@@ -209,7 +212,7 @@ pub fn open_api(paths: &Paths, device: Option<DeviceId>) -> Result<Result<BufRea
 
 /// Opens a channel for something that takes a pass.
 pub fn open_proven(paths: &Paths, opening: &Opening) -> Result<Result<Channel, Refusal>> {
-    let mut channel = Dialing::socket(paths)?.finish(limits::ASK_PATIENCE)?;
+    let mut channel = Dialing::socket(paths)?.finish(limits::ASK_TIMEOUT)?;
     let pass = channel.pass(paths);
     OpenOptions::new()
         .write(true)
@@ -217,7 +220,7 @@ pub fn open_proven(paths: &Paths, opening: &Opening) -> Result<Result<Channel, R
         .mode(0o600)
         .open(&pass)
         .context(format_args!("this needs write access to {}", paths.state.display()))?;
-    channel.wire().allow(limits::ASK_PATIENCE);
+    channel.wire().set_timeout(limits::ASK_TIMEOUT);
     let admitted = channel.send(opening).and_then(|()| channel.receive::<Result<(), Refusal>>());
     let _ = fs::remove_file(pass);
     Ok(admitted?.map(|()| channel))
@@ -225,7 +228,7 @@ pub fn open_proven(paths: &Paths, opening: &Opening) -> Result<Result<Channel, R
 
 /// Asks our own daemon for its port on `device`'s behalf. The wire closes when that stops being true.
 pub fn greet(paths: &Paths, device: DeviceId) -> Result<Result<(hook::Greeting, Wire), Refusal>> {
-    let mut channel = Dialing::socket(paths)?.finish(limits::ASK_PATIENCE)?;
+    let mut channel = Dialing::socket(paths)?.finish(limits::ASK_TIMEOUT)?;
     channel.send(&Opening::Greet(device))?;
     let greeting: Result<hook::Greeting, Refusal> = channel.receive()?;
     Ok(greeting.map(|greeting| (greeting, channel.wire().clone())))

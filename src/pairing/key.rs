@@ -76,16 +76,22 @@ impl FromStr for PublicKey {
             "sk-ecdsa-sha2-nistp256@openssh.com",
         ];
         if text.contains("PRIVATE KEY") {
-            return Err("that is a private key; give the public one, whose name ends in .pub".into());
+            return Err(Error::fixed(
+                "that is a private key",
+                "give the public one, whose name ends in .pub",
+            ));
         }
         if text.contains("BEGIN SSH2 PUBLIC KEY") {
-            return Err("that key is in RFC 4716 format; convert it with ssh-keygen -i -f FILE".into());
+            return Err(Error::fixed(
+                "that key is in RFC 4716 format",
+                "convert it with ssh-keygen -i -f FILE",
+            ));
         }
         let mut lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
         let mut keys = lines.by_ref().filter(|line| !line.is_empty() && !line.starts_with('#'));
         let mut words = keys.next().unwrap_or_default().split_whitespace();
         if keys.next().is_some() {
-            return Err("there is more than one line; give one public key, on one line".into());
+            return Err(Error::fixed("there is more than one line", "give one public key, on one line"));
         }
         let kind = words.next().filter(|kind| KINDS.contains(kind));
         let blob = words.next().and_then(|blob| BASE64_STANDARD.decode(blob).ok());

@@ -6,6 +6,7 @@
 use super::devices::{Device, Hosts};
 use super::key::PublicKey;
 use crate::protocol::DeviceId;
+use crate::sys::Error;
 use crate::sys::{Result, clock, shell};
 use std::path::Path;
 
@@ -20,7 +21,9 @@ impl Installation {
     pub fn new(program: &Path, state: &Path) -> Result<Self> {
         let quote = |path: &Path| match path.to_str().filter(|text| !text.contains(char::is_control)) {
             Some(text) => Ok(shell::quote(text).replace('"', "\\\"")),
-            None => Err(format!("a key line cannot hold the path {path:?}; use one of plain text")),
+            None => {
+                Err(Error::new(format!("a key line cannot hold the path {path:?}"), "use one of plain text"))
+            }
         };
         Ok(Self {
             program: quote(program)?,

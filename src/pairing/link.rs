@@ -102,7 +102,10 @@ impl FromStr for Link {
         // A link copied from a terminal often brings the line breaks of its wrapping along.
         let text: String = text.split_whitespace().collect();
         Self::parse(&text).ok_or_else(|| {
-            "that is not a whole pairing link; copy all of the reins://… text that reins pair prints".into()
+            Error::fixed(
+                "that is not a whole pairing link",
+                "copy all of the reins://… text that reins pair prints",
+            )
         })
     }
 }

@@ -41,8 +41,13 @@ impl FromStr for Base {
         let host = authority.parse::<Route>().map_err(|_| wrong())?.host;
         let is_local = ["localhost", "127.0.0.1", "::1"].contains(&host.as_str());
         match scheme.as_str() {
-            _ if !path.chars().all(|c| c.is_ascii_alphanumeric() || "/-._~%".contains(c)) => Err(wrong().into()),
-            "http" if !is_local => Err("plain http would show the device's secret to the network; use https, or a forward to localhost".into()),
+            _ if !path.chars().all(|c| c.is_ascii_alphanumeric() || "/-._~%".contains(c)) => {
+                Err(wrong().into())
+            }
+            "http" if !is_local => Err(Error::fixed(
+                "plain http would show the device's secret to the network",
+                "use https, or a forward to localhost",
+            )),
             "http" | "https" => Ok(Self(format!("{scheme}://{authority}{path}"))),
             _ => Err(wrong().into()),
         }

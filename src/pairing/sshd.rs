@@ -4,7 +4,7 @@ use super::key::PublicKey;
 use super::link::Route;
 use crate::protocol::limits;
 use crate::sys::wire::Wire;
-use crate::sys::{self, Context, Result, file};
+use crate::sys::{self, Context, Error, Result, file};
 use nix::net::if_::InterfaceFlags;
 use std::io::Read;
 use std::net::{IpAddr, Ipv4Addr, TcpStream};
@@ -58,11 +58,11 @@ pub fn is_listening(port: u16) -> bool {
 
 /// The address on this host at which an SSH server answers on this port.
 pub fn listening_at(port: u16) -> Option<IpAddr> {
-    const PATIENCE: Duration = Duration::from_secs(1);
+    const TIMEOUT: Duration = Duration::from_secs(1);
     let greets = |address: IpAddr| {
-        let mut wire = Wire::tcp(TcpStream::connect_timeout(&(address, port).into(), PATIENCE)?)?;
+        let mut wire = Wire::tcp(TcpStream::connect_timeout(&(address, port).into(), TIMEOUT)?)?;
         let mut start = [0; 4];
-        wire.allow(PATIENCE);
+        wire.set_timeout(TIMEOUT);
         wire.read_exact(&mut start).map(|()| &start == b"SSH-")
     };
     let bound = configured("ListenAddress")
@@ -92,7 +92,10 @@ pub fn host_keys() -> Result<Vec<PublicKey>> {
     let mut keys: Vec<_> = paths.iter().filter_map(|path| read_key(path).ok()).collect();
     keys.sort_by_key(|key| key.family() != "ed25519");
     if keys.is_empty() {
-        return Err(format!("found no sshd host key; {HOW_TO_START}; or name one with --host-key, or pair a browser with --url").into());
+        return Err(Error::new(
+            "found no sshd host key",
+            format!("{HOW_TO_START}; or name one with --host-key, or pair a browser with --url"),
+        ));
     }
     Ok(keys)
 }

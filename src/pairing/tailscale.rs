@@ -1,6 +1,6 @@
 //! Tailscale's HTTPS proxy, the simplest link to a phone. Only [`Tailscale::serve`] changes anything.
 
-use crate::sys::{Context, Result, paths, process};
+use crate::sys::{Context, Error, Result, paths, process};
 use serde_json::Value;
 use std::path::PathBuf;
 use std::process::Command;
@@ -78,7 +78,10 @@ impl Tailscale {
         if status.success() {
             Ok(())
         } else {
-            Err(format!("tailscale refused; run it yourself, perhaps with sudo: {}", self.command()).into())
+            Err(Error::new(
+                "tailscale refused",
+                format!("run it yourself, perhaps with sudo: {}", self.command()),
+            ))
         }
     }
 }

@@ -75,9 +75,9 @@ pub const TYPED_LINE_BYTES: usize = 4000;
 /// Pastes that one message is typed in. One that needs more goes as a single paste.
 pub const PASTES: usize = 100;
 /// How long a plugin or an agent's command may take over a message, a stop or a page.
-pub const STEER_PATIENCE: Duration = Duration::from_secs(8);
+pub const STEER_TIMEOUT: Duration = Duration::from_secs(8);
 /// How long an agent's screen may take to show what a key did.
-pub const SCREEN_PATIENCE: Duration = Duration::from_secs(2);
+pub const SCREEN_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Requests open at once. The next is left to the desk.
 pub const OPEN_REQUESTS: usize = 2000;
@@ -105,17 +105,17 @@ pub const UNWRITTEN_ENTRIES: usize = 1000;
 pub const RECENT_ENTRIES: usize = 50;
 
 /// What a frozen daemon may cost a shim that asks.
-pub const ASK_PATIENCE: Duration = Duration::from_millis(1300);
+pub const ASK_TIMEOUT: Duration = Duration::from_millis(1300);
 /// What a frozen daemon may cost a shim that only reports.
-pub const REPORT_PATIENCE: Duration = Duration::from_millis(200);
+pub const REPORT_TIMEOUT: Duration = Duration::from_millis(200);
 /// What a frozen relay may cost a plugin that asks. It is then replaced.
-pub const RELAY_PATIENCE: Duration = Duration::from_secs(3);
+pub const RELAY_TIMEOUT: Duration = Duration::from_secs(3);
 /// How long a plugin does without a relay that could not start.
 pub const RELAY_PAUSE: Duration = Duration::from_secs(5);
 /// How long an agent may take to state its version.
-pub const VERSION_PATIENCE: Duration = Duration::from_secs(10);
+pub const VERSION_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long an agent may take to say whether our hooks are trusted.
-pub const TRUST_PATIENCE: Duration = Duration::from_secs(5);
+pub const TRUST_TIMEOUT: Duration = Duration::from_secs(5);
 /// How long a diff may take before the whole content is shown instead.
 pub const DIFF_TIME: Duration = Duration::from_millis(40);
 /// How long a shared request stays answerable.
@@ -129,7 +129,7 @@ pub const PUSH_COOL_DOWN: Duration = Duration::from_secs(600);
 /// How long a request is open before it is pushed to devices that are not showing it.
 pub const PUSH_DELAY: Duration = Duration::from_secs(10);
 /// How long a push service may take to answer.
-pub const PUSH_PATIENCE: Duration = Duration::from_secs(8);
+pub const PUSH_TIMEOUT: Duration = Duration::from_secs(8);
 /// How long a push service keeps trying a phone that is offline.
 pub const PUSH_LIFETIME: Duration = Duration::from_secs(600);
 /// How long one push stands for others like it.
@@ -141,7 +141,7 @@ pub const PING_INTERVAL: Duration = Duration::from_secs(5);
 /// Silence after which either end takes a link for dead.
 pub const LINK_SILENCE: Duration = Duration::from_secs(13);
 /// How long a peer may take to send or receive one HTTP message.
-pub const HTTP_PATIENCE: Duration = Duration::from_secs(10);
+pub const HTTP_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long an authenticated connection may sit between requests.
 pub const KEEP_ALIVE: Duration = Duration::from_secs(120);
 /// How long a pairing token or code works, unless `--expires` says otherwise.
@@ -154,7 +154,7 @@ pub const UNLOCK_LIFETIME: Duration = Duration::from_secs(300);
 pub const HOOK_TIMEOUT_SECS: u64 = 86400;
 
 /// How long one route may take to show its host key, and each step of logging in after that.
-pub const DIAL_PATIENCE: Duration = Duration::from_secs(8);
+pub const DIAL_TIMEOUT: Duration = Duration::from_secs(8);
 /// How long the route that worked last is tried alone.
 pub const HEAD_START: Duration = Duration::from_millis(250);
 /// What a login shell may print before the forced command's greeting.
@@ -170,17 +170,17 @@ pub const RECONNECT_PAUSE: [Duration; 2] = [Duration::from_millis(200), Duration
 /// How long a client holds an acknowledgement back, so that it never delays a quick answer.
 pub const ACK_DELAY: Duration = Duration::from_millis(200);
 /// How long a client that has just started waits for its slowest machine.
-pub const START_PATIENCE: Duration = Duration::from_secs(4);
+pub const START_TIMEOUT: Duration = Duration::from_secs(4);
 /// How long a card must have been on a terminal, with no key pressed, before one can answer it. It is
 /// longer than the usual delay before a held key repeats.
 pub const KEY_GUARD: Duration = Duration::from_millis(750);
 /// How long a terminal may take to report its cursor before nobody is taken to be there.
-pub const ECHO_PATIENCE: Duration = Duration::from_secs(2);
+pub const ECHO_TIMEOUT: Duration = Duration::from_secs(2);
 /// Text typed or pasted into the terminal inbox.
 pub const TYPED_BYTES: usize = 64 * KIB;
 
 /// How long a multiplexer may take to answer.
-pub const PANE_PATIENCE: Duration = Duration::from_secs(5);
+pub const PANE_TIMEOUT: Duration = Duration::from_secs(5);
 /// How often a watched pane is read: just after a key, while it changes, and while it is still.
 pub const PANE_LOOKS: [Duration; 3] =
     [Duration::from_millis(10), Duration::from_millis(100), Duration::from_millis(500)];
@@ -201,11 +201,11 @@ pub const UNSEEN_FRAME_BYTES: u64 = 8 * KIB as u64;
 /// Keys and pastes that a terminal's program has yet to read.
 pub const UNREAD_INPUT_BYTES: usize = 2 * MIB;
 /// How long a shell has to exit after a hang-up before it is killed.
-pub const HANG_UP_PATIENCE: Duration = Duration::from_secs(1);
+pub const HANG_UP_TIMEOUT: Duration = Duration::from_secs(1);
 /// Agents that `reins run` and phones have running at once.
 pub const RUNS: usize = 64;
 /// How long a phone waits for an agent that it started to announce a session, before it is shown the pane.
-pub const RUN_PATIENCE: Duration = Duration::from_secs(5);
+pub const RUN_TIMEOUT: Duration = Duration::from_secs(5);
 /// The first message of a session. It is one argument, and Linux takes at most 128 KiB.
 pub const FIRST_MESSAGE_BYTES: usize = 100 * KIB;
 /// Folders offered for a new session.

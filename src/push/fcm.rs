@@ -4,15 +4,15 @@ use super::post::{self, Courier};
 use super::{Message, Transport, jwt};
 use crate::protocol::limits;
 use crate::protocol::push::{Attempt, Sent};
-use crate::sys::lapsing::Lapsing;
-use crate::sys::{Context, Result, clock};
+use crate::sys::ttl_map::TtlMap;
+use crate::sys::{Context, Error, Result, clock};
 use openssl::pkey::PKey;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use std::time::Duration;
 
 /// By the private key that each was got with.
-static ACCESS_TOKENS: Lapsing<String, String> = Lapsing::new();
+static ACCESS_TOKENS: TtlMap<String, String> = TtlMap::new();
 
 /// What we keep of a service account's key file.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -34,7 +34,10 @@ pub struct Fcm {
 
 impl Project {
     pub fn new(key_file: &str, endpoint: &str) -> Result<Self> {
-        const WRONG: &str = "that is not a service account's key file; get one in the Firebase console, under Service accounts";
+        const WRONG: Error = Error::fixed(
+            "that is not a service account's key file",
+            "get one in the Firebase console, under Service accounts",
+        );
         // serde's own message could quote the private key.
         let project: Self =
             serde_json::from_str(key_file.trim_start_matches('\u{feff}')).map_err(|_| WRONG)?;
@@ -42,7 +45,7 @@ impl Project {
             .and_then(|key| key.rsa())
             .map_err(|_| WRONG)?;
         if !project.project_id.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-.:".contains(&byte)) {
-            return Err(WRONG.into());
+            return Err(WRONG);
         }
         post::address(&project.token_uri).context("token_uri")?;
         post::address(endpoint).context("--endpoint")?;
@@ -80,7 +83,7 @@ impl Project {
         };
         let seconds = answer.json["expires_in"].as_u64().unwrap_or(0).min(3600);
         let lifetime = Duration::from_secs(seconds.saturating_sub(60));
-        ACCESS_TOKENS.keep(self.private_key.clone(), token.into(), lifetime);
+        ACCESS_TOKENS.insert(self.private_key.clone(), token.into(), lifetime);
         Ok(Ok(token.into()))
     }
 }

@@ -73,10 +73,10 @@ impl Target {
     }
 }
 
-/// Sends each message, all at once, within [`limits::PUSH_PATIENCE`].
+/// Sends each message, all at once, within [`limits::PUSH_TIMEOUT`].
 pub fn send(deliveries: &[(&Registration, Message)]) -> Vec<Attempt> {
     static AGENT: LazyLock<ureq::Agent> = LazyLock::new(post::agent);
-    let courier = Courier { agent: &AGENT, deadline: clock::now() + limits::PUSH_PATIENCE };
+    let courier = Courier { agent: &AGENT, deadline: clock::now() + limits::PUSH_TIMEOUT };
     let one = |(registration, message): &(&Registration, Message)| {
         registration
             .target

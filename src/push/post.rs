@@ -119,7 +119,7 @@ fn failure(url: &str, error: &ureq::Error) -> Attempt {
     match error {
         ureq::Error::Timeout(_) => attempt(
             Sent::TimedOut,
-            &format!("{host} did not answer within {}", clock::roughly(limits::PUSH_PATIENCE)),
+            &format!("{host} did not answer within {}", clock::roughly(limits::PUSH_TIMEOUT)),
         ),
         ureq::Error::BadUri(_) | ureq::Error::Http(_) => {
             attempt(Sent::Refused, "the address or a header is not valid")

@@ -5,8 +5,8 @@ use super::post::{self, Courier};
 use super::{Message, Transport, jwt};
 use crate::protocol::limits;
 use crate::protocol::push::{Attempt, Sent, WebSubscription};
-use crate::sys::lapsing::Lapsing;
-use crate::sys::{self, Context, Result, clock};
+use crate::sys::ttl_map::TtlMap;
+use crate::sys::{self, Context, Error, Result, clock};
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use openssl::bn::BigNumContext;
@@ -60,7 +60,10 @@ impl WebPush {
             || !is_plain
             || !(is_push_service(authority) || hosts.iter().any(|host| host == authority))
         {
-            return Err("that is not a known push service; the machine's owner can allow it with reins serve --push-host".into());
+            return Err(Error::fixed(
+                "that is not a known push service",
+                "the machine's owner can allow it with reins serve --push-host",
+            ));
         }
         post::address(subscription.navigate.split('#').next().unwrap_or_default())?;
         if subscription.endpoint.len() > 4096
@@ -88,7 +91,7 @@ impl WebPush {
 
     /// Apple asks that a token be renewed at most once an hour.
     fn authorization(&self, vapid: &PKey<Private>) -> Result<String> {
-        static TOKENS: Lapsing<String, String> = Lapsing::new();
+        static TOKENS: TtlMap<String, String> = TtlMap::new();
         const HOUR: u64 = 3600;
         let audience = format!("https://{}", post::host(&self.0.endpoint));
         let public = BASE64_URL_SAFE_NO_PAD.encode(point(vapid).context("cannot read the VAPID key")?);
@@ -98,7 +101,7 @@ impl WebPush {
         }
         let claims = json!({ "aud": audience, "exp": clock::unix_ms() / 1000 + 12 * HOUR, "sub": SUBJECT });
         let header = format!("vapid t={}, k={public}", jwt::sign(vapid, &claims)?);
-        TOKENS.keep(purpose, header.clone(), Duration::from_secs(6 * HOUR));
+        TOKENS.insert(purpose, header.clone(), Duration::from_secs(6 * HOUR));
         Ok(header)
     }
 }

@@ -6,7 +6,7 @@ use super::{await_verdict, deliver, dial};
 use crate::agents::plugin::{Reply, Request};
 use crate::pairing::channel::Channel;
 use crate::protocol::hook::{Event, Opening, Origin};
-use crate::protocol::limits::ASK_PATIENCE;
+use crate::protocol::limits::ASK_TIMEOUT;
 use crate::sys::clock;
 use crate::sys::paths::Paths;
 use crate::sys::wire::Wire;
@@ -38,7 +38,7 @@ impl Courier {
     }
 
     pub fn send(&self, errand: Errand, size: usize) {
-        let _ = self.queue.send((errand, size, clock::now() + ASK_PATIENCE));
+        let _ = self.queue.send((errand, size, clock::now() + ASK_TIMEOUT));
     }
 
     /// Waits for all that was sent to be delivered, but for no verdict.
@@ -59,8 +59,8 @@ impl Rounds {
     fn run(&mut self, (errand, size, deadline): Queued) {
         self.waiting.retain(|_, (_, thread)| !thread.is_finished());
         let open = |opening| {
-            let patience = deadline.saturating_sub(clock::now());
-            dial(&self.paths).and_then(|dialing| deliver(dialing, &opening, size, patience)).ok()
+            let timeout = deadline.saturating_sub(clock::now());
+            dial(&self.paths).and_then(|dialing| deliver(dialing, &opening, size, timeout)).ok()
         };
         match errand {
             Errand::Report(origin, event) => {
@@ -81,7 +81,7 @@ impl Rounds {
 
     /// Leaves a thread to wait for the verdict, and returns once the daemon has spoken or hung up.
     fn wait(&mut self, id: u64, mut channel: Channel, dialog: Option<String>, reply: Reply) {
-        Said::Taken { id, ms: ASK_PATIENCE.as_millis(), dialog }.say();
+        Said::Taken { id, ms: ASK_TIMEOUT.as_millis(), dialog }.say();
         let wire = channel.wire().clone();
         let (unheard, heard) = crossbeam_channel::bounded::<()>(0);
         let thread = thread::spawn(move || {

@@ -6,11 +6,11 @@ use crate::pairing::channel::{self, Channel};
 use crate::protocol::SessionId;
 use crate::protocol::chat::News;
 use crate::protocol::hook::{Opening, Origin};
-use crate::protocol::limits::{HTTP_PATIENCE, QUEUED_EVENTS, RELAY_PAUSE, REPORT_PATIENCE};
+use crate::protocol::limits::{HTTP_TIMEOUT, QUEUED_EVENTS, RELAY_PAUSE, REPORT_TIMEOUT};
 use crate::sys::paths::Paths;
 use crate::sys::watch::Watch;
 use crate::sys::wire::Wire;
-use crate::sys::{Result, hold};
+use crate::sys::{Result, lock};
 use crossbeam_channel::{Receiver, Sender, select};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -36,14 +36,14 @@ impl Line {
     /// Says that something has happened in a session.
     pub fn stir(&self, origin: Origin) {
         if let Some(session) = origin.session.clone() {
-            hold(&self.sessions).insert(session.clone(), origin);
+            lock(&self.sessions).insert(session.clone(), origin);
             self.tell(News::Stirred(session));
         }
     }
 
     pub fn forget(&self, origin: &Origin) {
         if let Some(session) = &origin.session {
-            hold(&self.sessions).remove(session);
+            lock(&self.sessions).remove(session);
         }
     }
 
@@ -58,7 +58,7 @@ fn keep(paths: &Paths, sessions: &Sessions, unsent: &Receiver<News>) {
     let mut is_late = false;
     loop {
         let missed = |origin: &&Origin| is_late && origin.parent.is_none();
-        let opening = Opening::Line(hold(sessions).values().filter(missed).cloned().collect());
+        let opening = Opening::Line(lock(sessions).values().filter(missed).cloned().collect());
         match channel::open_proven(paths, &opening) {
             Ok(Ok(channel)) => drop(carry(channel, sessions, unsent)),
             // A daemon that is there and does not take the line.
@@ -78,7 +78,7 @@ fn await_daemon(paths: &Paths) {
         if Wire::connect(&socket).is_ok() {
             return;
         }
-        is_fresh = watch.wait(&[], is_fresh.then_some(REPORT_PATIENCE));
+        is_fresh = watch.wait(&[], is_fresh.then_some(REPORT_TIMEOUT));
     }
 }
 
@@ -87,17 +87,17 @@ fn carry(mut orders: Channel, sessions: &Sessions, unsent: &Receiver<News>) -> R
     let mut sender = orders.sender();
     let (alive, lost) = crossbeam_channel::bounded::<()>(0);
     thread::spawn(move || {
-        orders.wire().allow(Duration::MAX);
+        orders.wire().set_timeout(Duration::MAX);
         while let Ok(order) = orders.receive() {
             Said::Order(order).say();
         }
         drop(alive);
     });
     unsent.try_iter().for_each(drop);
-    let mut known: Vec<_> = hold(sessions).keys().cloned().map(News::Stirred).collect();
+    let mut known: Vec<_> = lock(sessions).keys().cloned().map(News::Stirred).collect();
     let next = || select! { recv(unsent) -> news => news.ok(), recv(lost) -> _ => None };
     let sent = known.drain(..).chain(std::iter::from_fn(next)).try_for_each(|news| {
-        sender.wire().allow(HTTP_PATIENCE);
+        sender.wire().set_timeout(HTTP_TIMEOUT);
         sender.send(&news)
     });
     sender.wire().close();

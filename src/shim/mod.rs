@@ -38,7 +38,7 @@ pub fn run(agent: &dyn Agent, event: &str, watch: bool) -> Result<Option<String>
 fn read_payload() -> Result<Vec<u8>> {
     const FAILED: &str = "cannot read the payload from stdin";
     let mut stdin = Wire::new(io::stdin().as_fd().try_clone_to_owned().context(FAILED)?);
-    stdin.allow(limits::ASK_PATIENCE);
+    stdin.set_timeout(limits::ASK_TIMEOUT);
     let mut payload = Vec::with_capacity(8192);
     stdin.take(limits::PAYLOAD_BYTES as u64 + 1).read_to_end(&mut payload).context(FAILED)?;
     if payload.len() > limits::PAYLOAD_BYTES {
@@ -55,7 +55,7 @@ fn read_payload() -> Result<Vec<u8>> {
 /// Calls the daemon on its socket, or where `REINS_URL` says.
 pub fn dial(paths: &Paths) -> Result<Dialing> {
     match std::env::var("REINS_URL") {
-        Ok(url) if !url.is_empty() => Dialing::tcp(paths, &url, limits::REPORT_PATIENCE),
+        Ok(url) if !url.is_empty() => Dialing::tcp(paths, &url, limits::REPORT_TIMEOUT),
         _ => Dialing::socket(paths),
     }
 }
@@ -63,15 +63,15 @@ pub fn dial(paths: &Paths) -> Result<Dialing> {
 /// Sends a report or a request of about `size` bytes, and waits for as long as the daemon grants.
 pub fn converse(dialing: Dialing, opening: &Opening, size: usize) -> Result<Option<Verdict>> {
     let asks = matches!(opening, Opening::Ask(..));
-    let patience = if asks { limits::ASK_PATIENCE } else { limits::REPORT_PATIENCE };
-    let mut channel = deliver(dialing, opening, size, patience)?;
+    let timeout = if asks { limits::ASK_TIMEOUT } else { limits::REPORT_TIMEOUT };
+    let mut channel = deliver(dialing, opening, size, timeout)?;
     // A report waits for the close too, which keeps one session's events in order.
     Ok(await_verdict(&mut channel, drop).filter(|_| asks))
 }
 
-fn deliver(dialing: Dialing, opening: &Opening, size: usize, patience: Duration) -> Result<Channel> {
-    let mut channel = dialing.finish(patience)?;
-    channel.wire().allow(patience + Duration::from_millis(size as u64 / 5000));
+fn deliver(dialing: Dialing, opening: &Opening, size: usize, timeout: Duration) -> Result<Channel> {
+    let mut channel = dialing.finish(timeout)?;
+    channel.wire().set_timeout(timeout + Duration::from_millis(size as u64 / 5000));
     channel.send(opening)?;
     Ok(channel)
 }
@@ -82,7 +82,7 @@ fn await_verdict(channel: &mut Channel, mut granted: impl FnMut(Duration)) -> Op
         match channel.receive().ok()? {
             Reply::Granted { ms } => {
                 let wait = Duration::from_millis(ms) + GRACE;
-                channel.wire().allow(wait);
+                channel.wire().set_timeout(wait);
                 granted(wait);
             }
             Reply::Verdict(verdict) => return Some(verdict),

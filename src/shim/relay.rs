@@ -10,8 +10,8 @@ use crate::agents::{Agent, surrogates};
 use crate::protocol::chat::{News, Order};
 use crate::protocol::hook::{Ask, Event, Origin};
 use crate::protocol::limits::PAYLOAD_BYTES;
-use crate::sys::Result;
 use crate::sys::paths::Paths;
+use crate::sys::{Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -61,7 +61,8 @@ impl Said {
 /// Serves a plugin until it closes stdin or its agent dies.
 pub fn run(agent: &dyn Agent, describe: Describe) -> Result<()> {
     let paths = Paths::from_env()?;
-    let mut listener = agent.listener(&paths).ok_or("this agent has no plugin; name one of its events")?;
+    let mut listener =
+        agent.listener(&paths).ok_or(Error::fixed("this agent has no plugin", "name one of its events"))?;
     let (to_daemon, courier) = (Line::start(paths.clone()), Courier::start(paths, describe));
     while let Some(line) = read_line() {
         match serde_json::from_slice(&line) {

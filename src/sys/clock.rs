@@ -16,8 +16,8 @@ pub fn unix_ms() -> u64 {
 }
 
 /// Asks `is_done` after each `pause`, for what no event announces. Returns whether it was so in time.
-pub fn wait_until(patience: Duration, pause: Duration, mut is_done: impl FnMut() -> bool) -> bool {
-    let deadline = now() + patience;
+pub fn wait_until(timeout: Duration, pause: Duration, mut is_done: impl FnMut() -> bool) -> bool {
+    let deadline = now() + timeout;
     while !is_done() {
         if now() >= deadline {
             return false;

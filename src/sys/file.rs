@@ -3,7 +3,7 @@
 //! A write is all or nothing, and leaves the file as its owner keeps it: a symbolic link stays a
 //! link, and the mode and owner stay too.
 
-use super::{Context, Result, clock};
+use super::{Context, Error, Result, clock};
 use nix::errno::Errno;
 use nix::fcntl::{Flock, FlockArg, OFlag};
 use std::fs::{self, DirBuilder, File, OpenOptions};
@@ -115,13 +115,13 @@ pub fn update(
             return Ok(true);
         }
     }
-    Err(format!("another program keeps changing {}; try again", path.display()).into())
+    Err(Error::new(format!("another program keeps changing {}", path.display()), "try again"))
 }
 
 /// Locks a folder. It gives up on NFS, which cannot, and on a holder that has stopped: that may be a
 /// frozen hook, and the next hook must not hang behind it.
 fn take_turn(mut folder: File) -> Option<Flock<File>> {
-    const PATIENCE: Duration = Duration::from_secs(1);
+    const TIMEOUT: Duration = Duration::from_secs(1);
     let (mut seen, mut since) = (None, clock::now());
     loop {
         folder = match Flock::lock(folder, FlockArg::LockExclusiveNonblock) {
@@ -132,7 +132,7 @@ fn take_turn(mut folder: File) -> Option<Flock<File>> {
         let changed = folder.metadata().and_then(|folder| folder.modified()).ok();
         if changed != seen {
             (seen, since) = (changed, clock::now());
-        } else if clock::now() > since + PATIENCE {
+        } else if clock::now() > since + TIMEOUT {
             return None;
         }
     }

@@ -16,7 +16,7 @@ use std::time::Duration;
 use std::{env, fs};
 
 /// How long the user's profile may take.
-const PATIENCE: Duration = Duration::from_secs(8);
+const TIMEOUT: Duration = Duration::from_secs(8);
 
 /// How variables start that describe the daemon's own place, and would mislead a child.
 const OURS: [&str; 9] = [
@@ -84,7 +84,7 @@ pub fn environment() -> Environment {
     const MARK: &str = "reins-environment-follows";
     let ask = |flags: &[&str]| {
         let script = format!("echo {MARK}; exec /usr/bin/env -0");
-        let printed = process::output(shell().args(flags).arg(script), PATIENCE).ok()?;
+        let printed = process::output(shell().args(flags).arg(script), TIMEOUT).ok()?;
         let pairs = printed.split_once(&format!("{MARK}\n"))?.1.split('\0');
         Some(pairs.filter_map(|pair| pair.split_once('=')).map(|(a, b)| (a.into(), b.into())).collect())
     };

@@ -3,16 +3,13 @@
 //! All that differs between Linux and macOS is in `os`.
 
 pub mod activation;
-pub mod bell;
 pub mod browser;
 pub mod clock;
 pub mod env_file;
 mod error;
 pub mod file;
-pub mod lapsing;
 pub mod login;
-#[cfg(target_os = "linux")]
-mod memory;
+mod mutex;
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 #[cfg_attr(not(target_os = "macos"), path = "linux.rs")]
 mod os;
@@ -25,16 +22,18 @@ pub mod shell;
 pub mod signals;
 pub mod stored;
 pub mod tmux;
+pub mod ttl_map;
 pub mod tty;
+pub mod waker;
 pub mod watch;
 pub mod wire;
 
 pub use error::{Context, Error, Result};
+pub use mutex::{lock, unpoisoned};
 pub use os::{acknowledge_at_once, is_network_change, network_changes, peer_pid};
 
 use std::fs::File;
 use std::io::Read;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// This host's name, without its domain.
 pub fn hostname() -> String {
@@ -61,11 +60,6 @@ pub fn random<const N: usize>() -> Result<[u8; N]> {
 /// `N` random bytes in hex, for a name that must not collide.
 pub fn random_hex<const N: usize>() -> Result<String> {
     Ok(random::<N>()?.iter().map(|byte| format!("{byte:02x}")).collect())
-}
-
-/// Takes a lock even if a thread panicked under it: one bad connection must not stop the rest.
-pub fn hold<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// SHA-256 of `parts`, one after another. OpenSSL's one-call form starts the library with a clean-up at

@@ -1,6 +1,6 @@
 //! Where things are: the home, the state folder and this program.
 
-use super::{Context, Result, file};
+use super::{Context, Error, Result, file};
 use std::env;
 use std::ffi::OsString;
 use std::fs;
@@ -19,7 +19,7 @@ impl Paths {
     /// The paths under `$HOME`.
     pub fn from_env() -> Result<Self> {
         let home = env::home_dir().filter(|home| home.is_absolute());
-        Ok(Self::under(home.ok_or("there is no home folder; set HOME to an absolute path")?))
+        Ok(Self::under(home.ok_or(Error::fixed("there is no home folder", "set HOME to an absolute path"))?))
     }
 
     pub fn under(home: PathBuf) -> Self {

@@ -59,17 +59,17 @@ pub fn lineage(pid: u32) -> impl Iterator<Item = Process> {
     successors(Process::find(pid), |child| Process::find(child.parent)).take(64)
 }
 
-/// Runs `command` and returns what it printed. Fails if it does, or takes longer than `patience`.
-pub fn output(command: &mut Command, patience: Duration) -> Result<String> {
-    feed(command, Vec::new(), patience)
+/// Runs `command` and returns what it printed. Fails if it does, or takes longer than `timeout`.
+pub fn output(command: &mut Command, timeout: Duration) -> Result<String> {
+    feed(command, Vec::new(), timeout)
 }
 
 /// The same, with `input` on its stdin.
-pub fn feed(command: &mut Command, input: Vec<u8>, patience: Duration) -> Result<String> {
+pub fn feed(command: &mut Command, input: Vec<u8>, timeout: Duration) -> Result<String> {
     let failed = format!("{} failed", command.get_program().to_string_lossy());
     command.stdin(if input.is_empty() { Stdio::null() } else { Stdio::piped() });
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().context(&failed)?;
-    let finished = finish(&mut child, input, clock::now() + patience).inspect_err(|_| {
+    let finished = finish(&mut child, input, clock::now() + timeout).inspect_err(|_| {
         let _ = (child.kill(), child.wait());
     });
     let (status, printed) = finished.context(&failed)?;
@@ -77,7 +77,7 @@ pub fn feed(command: &mut Command, input: Vec<u8>, patience: Duration) -> Result
     match complaint.trim() {
         _ if status.success() => Ok(out),
         "" => Err(status).context(failed),
-        complaint => Err(complaint).context(failed),
+        complaint => Err(complaint.to_owned()).context(failed),
     }
 }
 
@@ -97,8 +97,8 @@ fn finish(child: &mut Child, input: Vec<u8>, deadline: Duration) -> io::Result<(
     while clock::now() < deadline {
         // Asked before reading, so that all it printed is in the pipes by then.
         let status = child.try_wait()?;
-        let patience = if status.is_some() || open.is_empty() { Duration::ZERO } else { PAUSE };
-        let ready = poll::readable(open.iter().map(|(_, pipe)| pipe.as_fd()), patience);
+        let timeout = if status.is_some() || open.is_empty() { Duration::ZERO } else { PAUSE };
+        let ready = poll::readable(open.iter().map(|(_, pipe)| pipe.as_fd()), timeout);
         match (ready.iter().position(|&is_ready| is_ready), status) {
             (Some(index), _) => match (open[index].1.read(&mut buffer)?, &mut printed[open[index].0]) {
                 (0, _) => drop(open.remove(index)),

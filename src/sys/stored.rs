@@ -3,7 +3,7 @@
 //! A file that is damaged, or from a later release, is never overwritten. A field can be added without
 //! a new version if it has a default, and an earlier release may drop it.
 
-use super::{Context, Result, file};
+use super::{Context, Error, Result, file};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::path::Path;
@@ -28,7 +28,10 @@ fn json<'a>(path: &Path, version: u32, bytes: Option<&'a [u8]>) -> Result<Option
     let bytes = bytes.unwrap_or_default();
     let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_end();
     if serde_json::from_slice(json).is_ok_and(|header: Header| header.version > version) {
-        return Err(format!("{} is from a later version of reins; upgrade this one", path.display()).into());
+        return Err(Error::new(
+            format!("{} is from a later version of reins", path.display()),
+            "upgrade this one",
+        ));
     }
     Ok(Some(json).filter(|json| !json.is_empty()))
 }
@@ -36,7 +39,9 @@ fn json<'a>(path: &Path, version: u32, bytes: Option<&'a [u8]>) -> Result<Option
 fn decode<T: DeserializeOwned + Default>(path: &Path, json: Option<&[u8]>) -> Result<T> {
     let Some(json) = json else { return Ok(T::default()) };
     let content = serde_json::from_slice::<Header>(json).and_then(|_| serde_json::from_slice(json));
-    content.context(format_args!("{} is damaged; repair it, or move it away to start afresh", path.display()))
+    content
+        .context(format_args!("{} is damaged", path.display()))
+        .next_step("repair it, or move it away to start afresh")
 }
 
 /// The file's content, or the default if there is no file.

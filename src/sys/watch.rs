@@ -28,12 +28,12 @@ impl Watch {
         self.is_blind = aimed.is_none();
     }
 
-    /// Sleeps until a change, until one of `others` can be read, or for `patience` if there is one.
+    /// Sleeps until a change, until one of `others` can be read, or for `timeout` if there is one.
     /// Returns whether something woke it. A change wakes it once.
-    pub fn wait(&self, others: &[BorrowedFd], patience: Option<Duration>) -> bool {
+    pub fn wait(&self, others: &[BorrowedFd], timeout: Option<Duration>) -> bool {
         let fds = others.iter().copied().chain(self.changes.as_ref().map(os::Changes::fd));
         let longest = if self.is_blind { BLIND } else { Duration::MAX };
-        let ready = poll::readable(fds, patience.unwrap_or(longest).min(longest));
+        let ready = poll::readable(fds, timeout.unwrap_or(longest).min(longest));
         self.changes.iter().for_each(os::Changes::forget);
         ready.contains(&true)
     }

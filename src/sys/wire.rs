@@ -48,9 +48,9 @@ impl Wire {
         Ok(wire)
     }
 
-    /// Sets the deadline to `patience` from now.
-    pub fn allow(&mut self, patience: Duration) {
-        self.deadline = clock::now().saturating_add(patience);
+    /// Sets the deadline to `timeout` from now.
+    pub fn set_timeout(&mut self, timeout: Duration) {
+        self.deadline = clock::now().saturating_add(timeout);
     }
 
     /// Ends the connection for every clone, waking any that waits.

@@ -16,7 +16,7 @@ pub use view::View;
 
 use crate::protocol::limits::{RECALLED_LINES, TERMINAL_COLUMNS, TERMINAL_ROWS};
 use crate::protocol::terminal::{Input, Line, Size, State};
-use crate::sys::{Result, clock, hold};
+use crate::sys::{Result, clock, lock};
 use crossbeam_channel::Sender;
 use std::ops::Range;
 use std::path::Path;
@@ -68,7 +68,7 @@ impl Life {
     }
 
     fn wake(&self) {
-        if let Some(viewer) = &*hold(&self.viewer) {
+        if let Some(viewer) = &*lock(&self.viewer) {
             let _ = viewer.try_send(());
         }
     }
@@ -81,7 +81,7 @@ impl Life {
 
     /// How much longer it may go unused, or else why it has ended.
     fn left(&self) -> Result<Duration, &str> {
-        let left = (*hold(&self.used) + self.idle_limit).saturating_sub(clock::now());
+        let left = (*lock(&self.used) + self.idle_limit).saturating_sub(clock::now());
         if left.is_zero() && self.ended.get().is_none() {
             self.end(format!("no key was pressed for {}", clock::roughly(self.idle_limit)));
         }
@@ -126,19 +126,19 @@ impl Terminal {
 
     /// Notes that a person has come to it with a screen of this size.
     pub fn visit(&self, size: Size) {
-        *hold(&self.life.used) = clock::now();
+        *lock(&self.life.used) = clock::now();
         self.source.resize(bounded(size));
     }
 
     /// The number of the last input.
     pub fn number(&self) -> u64 {
-        *hold(&self.number)
+        *lock(&self.number)
     }
 
     /// Carries out an input, unless it is a repeat.
     pub fn input(&self, input: &Input) -> Result<()> {
         self.life.left()?;
-        let mut number = hold(&self.number);
+        let mut number = lock(&self.number);
         if input.number <= *number {
             return Ok(());
         }
@@ -148,7 +148,7 @@ impl Terminal {
             self.source.resize(bounded(size));
         }
         if !input.keys.is_empty() || !input.paste.is_empty() {
-            *hold(&self.life.used) = clock::now();
+            *lock(&self.life.used) = clock::now();
         }
         if !input.keys.is_empty() {
             self.source.press(input.keys.as_bytes())?;

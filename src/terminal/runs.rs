@@ -5,10 +5,10 @@
 
 use super::panes::Reached;
 use super::panes::tmux::{self, Tmux};
-use crate::protocol::limits::{PANE_PATIENCE, RUNS, SETTINGS_BYTES};
+use crate::protocol::limits::{PANE_TIMEOUT, RUNS, SETTINGS_BYTES};
 use crate::sys::paths::Paths;
 use crate::sys::wire::Wire;
-use crate::sys::{self, Context, Result, file, login, process};
+use crate::sys::{self, Context, Error, Result, file, login, process};
 use serde::Serialize;
 use std::ffi::OsString;
 use std::fs;
@@ -63,7 +63,7 @@ pub struct Listed {
 impl Run {
     pub fn named(paths: &Paths, name: &str) -> Result<Self> {
         if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-            return Err(format!("there is no run {name:?}; reins run --list shows them").into());
+            return Err(Error::new(format!("there is no run {name:?}"), "reins run --list shows them"));
         }
         Ok(Self { name: name.into(), socket: paths.runs().join(name) })
     }
@@ -80,9 +80,10 @@ impl Run {
         paths.create_state()?;
         file::create_private_dir(&paths.runs())?;
         if all(paths).len() >= RUNS {
-            return Err(
-                format!("{RUNS} agents are running already; see reins run --list, and end one").into()
-            );
+            return Err(Error::new(
+                format!("{RUNS} agents are running already"),
+                "see reins run --list, and end one",
+            ));
         }
         let run = Self::named(paths, &sys::random_hex::<3>()?)?;
         let mut tmux = Command::new(&program);
@@ -96,7 +97,7 @@ impl Run {
         tmux.args(SETTINGS.iter().flat_map(|setting| setting.split(' ').chain([";"])));
         tmux.args(["new-session", "-d", "-s", agent, "-x", &columns.to_string(), "-y", &rows.to_string()]);
         tmux.args(["/bin/sh", "-c", "eval \"$REINS_SCRIPT\""]);
-        process::output(login::detach(&mut tmux), PANE_PATIENCE)
+        process::output(login::detach(&mut tmux), PANE_TIMEOUT)
             .context(format_args!("cannot start {agent}"))?;
         Ok(run)
     }

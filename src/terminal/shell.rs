@@ -5,11 +5,11 @@
 
 use super::emulator::Emulator;
 use super::{Life, Picture, Source, paste};
-use crate::protocol::limits::{HANG_UP_PATIENCE, UNREAD_INPUT_BYTES};
+use crate::protocol::limits::{HANG_UP_TIMEOUT, UNREAD_INPUT_BYTES};
 use crate::protocol::terminal::{Line, Size};
-use crate::sys::bell::{self, Bell, Ear};
 use crate::sys::process::Process;
-use crate::sys::{Context, Result, clock, hold, login, poll, pty};
+use crate::sys::waker::{self, WakeReceiver, Waker};
+use crate::sys::{Context, Error, Result, clock, lock, login, poll, pty};
 use nix::poll::{PollFd, PollFlags};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::{Pid, tcgetpgrp};
@@ -35,7 +35,7 @@ pub struct Shell {
     wanted_size: Mutex<Option<Size>>,
     /// How it exited, once it has.
     exit: OnceLock<String>,
-    bell: Bell,
+    waker: Waker,
     life: Arc<Life>,
 }
 
@@ -46,7 +46,7 @@ pub fn start(
     on_end: impl FnOnce() + Send + 'static,
 ) -> Result<Arc<Shell>> {
     const FAILED: &str = "cannot start a shell";
-    let (bell, ear) = bell::pair().context(FAILED)?;
+    let (waker, wakeups) = waker::pair().context(FAILED)?;
     let mut command = login::shell();
     command.current_dir(folder).env("PWD", folder).env_remove("COLUMNS").env_remove("LINES");
     // The last has ncurses draw lines in UTF-8, as there is no alternate character set here.
@@ -57,14 +57,14 @@ pub fn start(
         input: Mutex::default(),
         wanted_size: Mutex::default(),
         exit: OnceLock::new(),
-        bell,
+        waker,
         life: life.clone(),
     });
     let (leader, waiter, pump) = (Process::find(child.id()), shell.clone(), shell.clone());
     let spawn = |job: Box<dyn FnOnce() + Send>| thread::Builder::new().name("shell".into()).spawn(job);
     spawn(Box::new(move || waiter.wait_for(child))).context(FAILED)?;
     spawn(Box::new(move || {
-        pump.pump(&master, ear, size);
+        pump.pump(&master, wakeups, size);
         hang_up(master, leader);
         on_end();
     }))
@@ -82,7 +82,7 @@ fn hang_up(master: File, leader: Option<Process>) {
     };
     drop(master);
     signal(Signal::SIGHUP);
-    thread::sleep(HANG_UP_PATIENCE);
+    thread::sleep(HANG_UP_TIMEOUT);
     signal(Signal::SIGKILL);
 }
 
@@ -93,11 +93,11 @@ impl Shell {
         let _ = self.exit.set(code.map_or("the shell has exited".into(), |code| {
             format!("the shell has exited with status {code}")
         }));
-        self.bell.ring();
+        self.waker.wake();
     }
 
     /// Carries input and output until the terminal ends.
-    fn pump(&self, mut master: &File, mut ear: Ear, mut size: Size) {
+    fn pump(&self, mut master: &File, mut wakeups: WakeReceiver, mut size: Size) {
         let (mut buffer, mut rested_at, mut is_open) = ([0; 4096], Duration::ZERO, true);
         while let Ok(left) = self.life.left() {
             let is_blocked = self.hand_over(master, &mut size);
@@ -108,20 +108,21 @@ impl Shell {
                 return self.life.end(exit);
             }
             // poll's timer stands still while a laptop sleeps, so the idle limit is taken in slices.
-            let patience = left.min(Duration::from_secs(60));
+            let timeout = left.min(Duration::from_secs(60));
             let rest = rested_at.saturating_sub(clock::now() + BURST);
             let wanted = if is_blocked { PollFlags::POLLIN | PollFlags::POLLOUT } else { PollFlags::POLLIN };
-            let mut fds = [PollFd::new(ear.as_fd(), PollFlags::POLLIN), PollFd::new(master.as_fd(), wanted)];
+            let mut fds =
+                [PollFd::new(wakeups.as_fd(), PollFlags::POLLIN), PollFd::new(master.as_fd(), wanted)];
             if !is_open {
-                poll::wait(&mut fds[..1], patience);
+                poll::wait(&mut fds[..1], timeout);
             } else if !rest.is_zero() {
                 poll::wait(&mut fds[..1], rest);
             } else {
-                poll::wait(&mut fds, patience);
+                poll::wait(&mut fds, timeout);
             }
-            let [is_rung, is_ready] = fds.map(|fd| fd.any() == Some(true));
-            if is_rung {
-                ear.listen();
+            let [is_woken, is_ready] = fds.map(|fd| fd.any() == Some(true));
+            if is_woken {
+                wakeups.drain();
             }
             if !is_ready {
                 continue;
@@ -141,13 +142,13 @@ impl Shell {
 
     /// Gives the pty a new size, and as much input as it takes. Returns whether any is left.
     fn hand_over(&self, mut master: &File, size: &mut Size) -> bool {
-        let wanted = hold(&self.wanted_size).take();
+        let wanted = lock(&self.wanted_size).take();
         if let Some(wanted) = wanted.filter(|wanted| wanted != size) {
             *size = wanted;
             self.draw(wanted, |emulator| emulator.resize(wanted));
             pty::resize(master, wanted.columns, wanted.rows);
         }
-        let mut input = hold(&self.input);
+        let mut input = lock(&self.input);
         let taken = if input.is_empty() { 0 } else { master.write(&input).unwrap_or(0) };
         input.drain(..taken);
         !input.is_empty()
@@ -155,7 +156,7 @@ impl Shell {
 
     /// A fault in drawing costs what is on the screen, and not the work that runs behind it.
     fn draw<T: Default>(&self, size: Size, change: impl FnOnce(&mut Emulator) -> T) -> T {
-        let mut emulator = hold(&self.emulator);
+        let mut emulator = lock(&self.emulator);
         let drawn = panic::catch_unwind(AssertUnwindSafe(|| change(&mut emulator)));
         let result = drawn.inspect_err(|_| *emulator = Emulator::new(size)).unwrap_or_default();
         drop(emulator);
@@ -164,9 +165,12 @@ impl Shell {
     }
 
     fn queue(&self, bytes: &[u8]) -> Result<()> {
-        let mut input = hold(&self.input);
+        let mut input = lock(&self.input);
         if input.len() + bytes.len() > UNREAD_INPUT_BYTES {
-            return Err("the program has not read what was typed before; wait, or close the terminal".into());
+            return Err(Error::fixed(
+                "the program has not read what was typed before",
+                "wait, or close the terminal",
+            ));
         }
         input.extend(bytes);
         Ok(())
@@ -175,25 +179,25 @@ impl Shell {
 
 impl Source for Arc<Shell> {
     fn picture(&self) -> Result<Picture> {
-        Ok(hold(&self.emulator).picture())
+        Ok(lock(&self.emulator).picture())
     }
 
     fn recall(&self, lines: Range<usize>) -> Result<Vec<Line>> {
-        Ok(hold(&self.emulator).recall(lines))
+        Ok(lock(&self.emulator).recall(lines))
     }
 
     fn press(&self, keys: &[u8]) -> Result<()> {
-        self.queue(keys).inspect(|()| self.bell.ring())
+        self.queue(keys).inspect(|()| self.waker.wake())
     }
 
     fn paste(&self, text: &str) -> Result<()> {
-        let bracketed = hold(&self.emulator).brackets_pastes().then(|| paste::bracketed(text));
+        let bracketed = lock(&self.emulator).brackets_pastes().then(|| paste::bracketed(text));
         self.press(bracketed.as_deref().unwrap_or(text).as_bytes())
     }
 
     fn resize(&self, size: Size) {
-        *hold(&self.wanted_size) = Some(size);
-        self.bell.ring();
+        *lock(&self.wanted_size) = Some(size);
+        self.waker.wake();
     }
 
     fn announces(&self) -> bool {
@@ -201,6 +205,6 @@ impl Source for Arc<Shell> {
     }
 
     fn hang_up(&self) {
-        self.bell.ring();
+        self.waker.wake();
     }
 }

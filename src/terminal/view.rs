@@ -6,7 +6,7 @@
 use super::{Picture, Terminal};
 use crate::protocol::limits::{FRAME_INTERVAL, PANE_LOOKS, UNSEEN_FRAME_BYTES};
 use crate::protocol::terminal::{Frame, Line, Update};
-use crate::sys::{clock, hold};
+use crate::sys::{clock, lock};
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -38,7 +38,7 @@ impl View {
 
     pub fn new(terminal: Arc<Terminal>) -> Self {
         let (viewer, wakes) = crossbeam_channel::bounded(1);
-        *hold(&terminal.life.viewer) = Some(viewer);
+        *lock(&terminal.life.viewer) = Some(viewer);
         // Each view counts from beyond where the last could have got, whose acknowledgements may yet come.
         const LEAP: u64 = 1 << 28;
         let (sent, never) = (terminal.seen.fetch_add(LEAP, Relaxed) + LEAP, Duration::ZERO);
@@ -46,16 +46,16 @@ impl View {
         Self { terminal, wakes, shown, is_stale: true, looked, changed, used, prompt: 0, sent, asked: sent }
     }
 
-    /// The next update, or nothing once woken or after `patience`.
-    pub fn next(&mut self, patience: Duration) -> Option<Update> {
+    /// The next update, or nothing once woken or after `timeout`.
+    pub fn next(&mut self, timeout: Duration) -> Option<Update> {
         let ended = self.terminal.life.left().err().map(String::from);
         let due = self.due();
         if due <= clock::now() || (ended.is_some() && self.is_stale) {
             return self.look().map(Update::Frame);
         }
-        let patience =
-            if ended.is_some() { Duration::ZERO } else { due.saturating_sub(clock::now()).min(patience) };
-        match self.wakes.recv_timeout(patience) {
+        let timeout =
+            if ended.is_some() { Duration::ZERO } else { due.saturating_sub(clock::now()).min(timeout) };
+        match self.wakes.recv_timeout(timeout) {
             Ok(()) => self.is_stale = true,
             Err(RecvTimeoutError::Timeout) => return ended.map(|reason| Update::Ended { reason }),
             Err(RecvTimeoutError::Disconnected) => {
@@ -68,7 +68,7 @@ impl View {
     /// When to look at the screen next.
     fn due(&mut self) -> Duration {
         let Terminal { source, life, seen, .. } = &*self.terminal;
-        let used = *hold(&life.used);
+        let used = *lock(&life.used);
         if std::mem::replace(&mut self.used, used) != used {
             self.prompt = PROMPT_FRAMES;
         }

@@ -82,7 +82,7 @@ fn every_route_refuses_everyone_whom_its_rule_leaves_out() {
 fn a_reader_of_the_state_folder_gets_no_further_than_hooks() {
     let home = Home::new();
     let _daemon = home.serve(&[]);
-    let mut channel = Dialing::socket(&Paths::under(home.path().into())).unwrap().finish(PATIENCE).unwrap();
+    let mut channel = Dialing::socket(&Paths::under(home.path().into())).unwrap().finish(TIMEOUT).unwrap();
     channel.send(&Opening::Api(None)).unwrap();
     assert_eq!(channel.receive::<Result<(), Refusal>>().unwrap().unwrap_err().error, Code::Forbidden);
 }

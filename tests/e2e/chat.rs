@@ -206,7 +206,7 @@ fn with_sending_off_a_chat_is_still_read_until_its_device_is_revoked() {
 fn a_reader_of_the_state_folder_gets_no_line_to_hear_messages_on() {
     let home = Home::new();
     let _daemon = home.serve(&[]);
-    let mut channel = Dialing::socket(&Paths::under(home.path().into())).unwrap().finish(PATIENCE).unwrap();
+    let mut channel = Dialing::socket(&Paths::under(home.path().into())).unwrap().finish(TIMEOUT).unwrap();
     channel.send(&Opening::Line(Vec::new())).unwrap();
     assert_eq!(channel.receive::<Result<(), Refusal>>().unwrap().unwrap_err().error, Code::Forbidden);
 }

@@ -125,7 +125,7 @@ fn the_daemon_refuses_what_is_too_large_or_ambiguous_without_keeping_it() {
     {
         let start = Instant::now();
         while peer.write_all(&[0xff; 1 << 16]).is_ok() {
-            assert!(start.elapsed() < limits::HTTP_PATIENCE);
+            assert!(start.elapsed() < limits::HTTP_TIMEOUT);
         }
     }
     assert!(peak_mib(&daemon) < 48, "{}", peak_mib(&daemon));
@@ -179,7 +179,7 @@ fn the_request_after_the_last_that_fits_goes_to_the_desk_and_the_oldest_stream_m
         (origin.pid, ask.wait) = (None, reins::protocol::Wait::Shared);
     }
     let ask = |_| {
-        let mut channel = Dialing::socket(&paths).unwrap().finish(PATIENCE).unwrap();
+        let mut channel = Dialing::socket(&paths).unwrap().finish(TIMEOUT).unwrap();
         channel.send(&opening).unwrap();
         assert!(matches!(channel.receive(), Ok(Reply::Granted { .. })));
         channel
@@ -190,7 +190,7 @@ fn the_request_after_the_last_that_fits_goes_to_the_desk_and_the_oldest_stream_m
 
     let id = browser.get("/v1/events").event("request")["id"].take();
     browser.post("/v1/reply", &json!({"type": "answer", "id": id, "decision": "allow"})).ok();
-    shims[0].wire().allow(PATIENCE);
+    shims[0].wire().set_timeout(TIMEOUT);
     assert!(matches!(shims[0].receive(), Ok(Reply::Verdict(Verdict::Allow { .. }))));
     ask(0);
     assert!(peak_mib(&daemon) < 256, "{}", peak_mib(&daemon));

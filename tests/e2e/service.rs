@@ -32,7 +32,7 @@ fn a_held_port_is_taken_over_at_each_start_and_readiness_means_ready() {
         (format!("@{name}"), SocketAddr::from_abstract_name(&name)),
     ] {
         let manager = UnixDatagram::bind_addr(&place.unwrap()).unwrap();
-        manager.set_read_timeout(Some(PATIENCE)).unwrap();
+        manager.set_read_timeout(Some(TIMEOUT)).unwrap();
         let early = std::thread::spawn(move || Http::new(address.port()).get("/").status);
         let mut serve = home.program("sh");
         serve.args(["-c", r#"LISTEN_PID=$$ LISTEN_FDS=1 exec "$@" 3<&0 </dev/null"#, "sh", REINS, "serve"]);

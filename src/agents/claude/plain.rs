@@ -5,21 +5,22 @@ use super::typing::disarmed;
 use crate::agents::steering::Keyboard;
 use crate::protocol::limits::TYPED_LINE_BYTES;
 use crate::protocol::script::is_shell;
-use crate::sys::Result;
+use crate::sys::{Error, Result};
 
 pub fn send(keyboard: &dyn Keyboard, arguments: &[String], text: &str) -> Result<()> {
     if is_prompt(arguments) {
         return Err("a shell has taken over the session's pane, and would run the message".into());
     }
     if may_be_dialog(&keyboard.screen()?) {
-        return Err("its pane may be showing a dialog; type to it in the terminal".into());
+        return Err(Error::fixed("its pane may be showing a dialog", "type to it in the terminal"));
     }
     // Such a program may take each line for a message of its own.
     let lines: Vec<_> = text.split('\n').map(disarmed).collect();
     if lines.iter().any(|line| line.len() > TYPED_LINE_BYTES) {
-        return Err(
-            format!("this program takes lines of {TYPED_LINE_BYTES} bytes at most; break it up").into()
-        );
+        return Err(Error::new(
+            format!("this program takes lines of {TYPED_LINE_BYTES} bytes at most"),
+            "break it up",
+        ));
     }
     keyboard.paste(&lines.join("\n"))?;
     keyboard.enter()

@@ -3,8 +3,8 @@
 
 use super::{host, plain};
 use crate::agents::steering::Keyboard;
-use crate::protocol::limits::{PASTES, SCREEN_PATIENCE};
-use crate::sys::{Result, clock};
+use crate::protocol::limits::{PASTES, SCREEN_TIMEOUT};
+use crate::sys::{Error, Result, clock};
 use std::num::NonZero;
 use std::time::Duration;
 
@@ -17,7 +17,8 @@ const COLUMNS: u16 = 1000;
 /// Messages that would end Claude Code.
 const EXITS: [&str; 6] = ["exit", "quit", ":q", ":q!", ":wq", ":wq!"];
 
-const NO_BOX: &str = "Claude Code shows a dialog or menu in place of its input box; close that first";
+const NO_BOX: Error =
+    Error::fixed("Claude Code shows a dialog or menu in place of its input box", "close that first");
 const UNSENT: &str = "the message is in the input box at the desk, and has not been sent";
 
 /// The input box, and the hints above it.
@@ -69,7 +70,7 @@ fn look(keyboard: &dyn Keyboard) -> Result<Option<Input>> {
 
 /// Looks until the screen is as `wanted` or it is too late, and returns the last look.
 fn watch(keyboard: &dyn Keyboard, wanted: impl Fn(Option<&Input>) -> bool) -> Result<Option<Input>> {
-    let deadline = clock::now() + SCREEN_PATIENCE;
+    let deadline = clock::now() + SCREEN_TIMEOUT;
     loop {
         let input = look(keyboard)?;
         if wanted(input.as_ref()) || clock::now() > deadline {
@@ -88,7 +89,10 @@ fn clear(keyboard: &dyn Keyboard) -> Result<String> {
         input if input.text.is_empty() => keyboard.control(b'h')?,
         // The stash holds one draft, and the same key would bring that one back to an empty box.
         input if input.hints.contains("draft stashed") => {
-            return Err("the desk has one draft open and another stashed; send or clear one first".into());
+            return Err(Error::fixed(
+                "the desk has one draft open and another stashed",
+                "send or clear one first",
+            ));
         }
         _ => keyboard.control(b's')?,
     }
@@ -97,7 +101,7 @@ fn clear(keyboard: &dyn Keyboard) -> Result<String> {
     // Text that stays is a suggestion, on a screen that was read without its colours.
     match input.ok_or(NO_BOX)? {
         input if !input.shell && (input.text.is_empty() || input.text == found.text) => Ok(found.text),
-        _ => Err("the input box at the desk could not be cleared; try again".into()),
+        _ => Err(Error::fixed("the input box at the desk could not be cleared", "try again")),
     }
 }
 
@@ -154,7 +158,10 @@ pub fn send(keyboard: &dyn Keyboard, text: &str) -> Result<()> {
     };
     let typed = watch(keyboard, |input| input.is_some_and(holds_it)).map_err(unsent)?;
     if typed.is_none_or(|input| input.shell || input.text.is_empty()) {
-        return Err("Claude Code did not take the text; look at its screen before you send it again".into());
+        return Err(Error::fixed(
+            "Claude Code did not take the text",
+            "look at its screen before you send it again",
+        ));
     }
     keyboard.enter().map_err(unsent)?;
     let is_taken = |input: Option<&Input>| input.is_none_or(|input| !holds_it(input) || input.text == draft);

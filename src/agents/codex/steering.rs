@@ -4,9 +4,9 @@ use super::notes::Notes;
 use super::{server, transcript};
 use crate::agents::program;
 use crate::agents::steering::Addressee;
-use crate::protocol::limits::STEER_PATIENCE;
+use crate::protocol::limits::STEER_TIMEOUT;
 use crate::sys::wire::Wire;
-use crate::sys::{Context, Result, process};
+use crate::sys::{Context, Error, Result, process};
 use serde_json::json;
 use std::path::PathBuf;
 use std::process::Command;
@@ -26,20 +26,24 @@ pub fn send(to: &Addressee, text: &str) -> Result<()> {
     // A service's `PATH` may have neither Codex nor the Node that starts it.
     let noted = Notes::load(to.paths).program.filter(|program| program.exists());
     let program = noted.or_else(|| program::all("codex", to.paths).next());
-    let mut codex = Command::new(program.ok_or("codex was not found; put it on the daemon's PATH")?);
+    let mut codex =
+        Command::new(program.ok_or(Error::fixed("codex was not found", "put it on the daemon's PATH"))?);
     codex.args(["queue", &format!("--thread={}", to.session), &format!("--message={text}")]);
-    process::output(codex.env("CODEX_HOME", home(to)?).current_dir(&to.paths.home), STEER_PATIENCE).map(drop)
+    process::output(codex.env("CODEX_HOME", home(to)?).current_dir(&to.paths.home), STEER_TIMEOUT).map(drop)
 }
 
 /// For a session that is in no pane of its own.
 pub fn interrupt(to: &Addressee, _: &str) -> Result<()> {
     let socket = home(to)?.join("app-server-control/app-server-control.sock");
-    let mut wire = Wire::connect(&socket)
-        .map_err(|_| "this Codex is in no pane and has no shared daemon; start it with reins run")?;
-    wire.allow(STEER_PATIENCE);
+    let mut wire = Wire::connect(&socket).map_err(|_| {
+        Error::fixed("this Codex is in no pane and has no shared daemon", "start it with reins run")
+    })?;
+    wire.set_timeout(STEER_TIMEOUT);
     // An empty id means whichever turn is under way.
     let turn = json!({"threadId": to.session, "turnId": ""});
     let answer =
         server::call_on_socket(wire, "turn/interrupt", turn).context("Codex's daemon did not answer")?;
-    answer["error"]["message"].as_str().map_or(Ok(()), |cause| Err(cause).context("Codex did not stop"))
+    answer["error"]["message"]
+        .as_str()
+        .map_or(Ok(()), |cause| Err(cause.to_owned()).context("Codex did not stop"))
 }

@@ -3,7 +3,7 @@
 use super::server;
 use super::wiring::wiring;
 use crate::agents::{Trust, program};
-use crate::protocol::limits::TRUST_PATIENCE;
+use crate::protocol::limits::TRUST_TIMEOUT;
 use crate::sys::file;
 use crate::sys::paths::Paths;
 use crate::sys::wire::Wire;
@@ -25,7 +25,7 @@ pub fn ask(paths: &Paths) -> Option<Trust> {
         .spawn()
         .ok()?;
     let mut stdout = Wire::new(codex.stdout.take()?);
-    stdout.allow(TRUST_PATIENCE);
+    stdout.set_timeout(TRUST_TIMEOUT);
     let listing = server::call_on_pipes(codex.stdin.take()?, stdout, "hooks/list", json!({}));
     // Its stdin is closed by now, which also ends a server behind a wrapper script.
     let _ = codex.kill();

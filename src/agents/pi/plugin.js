@@ -39,7 +39,7 @@ export default function (pi) {
     // Pi throws nothing at an extension whose message it drops, as it does while it compacts.
     await new Promise((resolve, reject) => {
       const refusal = new Error("Pi did not take the message; it may be compacting, so try again");
-      const timer = setTimeout(reject, SETTINGS.patienceMs, refusal);
+      const timer = setTimeout(reject, SETTINGS.timeoutMs, refusal);
       onTaken = () => resolve(clearTimeout(timer));
       pi.sendUserMessage(order.text, { deliverAs: "steer" });
     });

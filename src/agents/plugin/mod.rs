@@ -71,9 +71,9 @@ pub(super) fn source(own: &str, agent: &dyn Agent, target: &Target) -> String {
         "gate": target.gate,
         "denial": PLAIN_DENIAL,
         "lineBytes": limits::PAYLOAD_BYTES,
-        "patienceMs": limits::RELAY_PATIENCE.as_millis(),
+        "timeoutMs": limits::RELAY_TIMEOUT.as_millis(),
         "pauseMs": limits::RELAY_PAUSE.as_millis(),
-        "partingMs": limits::REPORT_PATIENCE.as_millis(),
+        "partingMs": limits::REPORT_TIMEOUT.as_millis(),
     });
     let relay =
         include_str!("relay.js").replace("\nexport ", "\n").replacen("({})", &format!("({settings})"), 1);

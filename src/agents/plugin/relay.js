@@ -10,7 +10,7 @@ import { spawn } from "node:child_process";
  * @property {"prompts" | "tools"} gate
  * @property {string} denial What the model reads of a deny that came with no message.
  * @property {number} lineBytes The longest line that the child reads.
- * @property {number} patienceMs How late the child may be before it is taken for frozen.
+ * @property {number} timeoutMs How late the child may be before it is taken for frozen.
  * @property {number} pauseMs How long to do without a child that could not start.
  * @property {number} partingMs How long the agent's exit may wait for the last events.
  * @typedef {{ type: "taken", id: number, ms: number, dialog: string | null }} Taken
@@ -78,7 +78,7 @@ export class Relay {
         setTimeout(() => {
           // If it was the agent that stalled, the child's line is waiting to be read.
           timer = setTimeout(() => this.#drop(), 50);
-        }, ms + SETTINGS.patienceMs);
+        }, ms + SETTINGS.timeoutMs);
       let timer = allow(0);
       const cancel = () => {
         this.#write({ cancel: { id } });

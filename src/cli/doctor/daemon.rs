@@ -35,7 +35,7 @@ pub fn check(paths: &Paths, status: &Result<Status>) -> Vec<Check> {
     }
     if let Ok(url) = std::env::var("REINS_URL")
         && let Err(error) =
-            crate::shim::dial(paths).and_then(|call| call.finish(crate::protocol::limits::ASK_PATIENCE))
+            crate::shim::dial(paths).and_then(|call| call.finish(crate::protocol::limits::ASK_TIMEOUT))
     {
         checks.push(Check::broken(
             "hooks",

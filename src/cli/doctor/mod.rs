@@ -9,8 +9,8 @@ use super::out;
 use super::sshd_args::SshdArgs;
 use crate::card;
 use crate::pairing::store::Store;
-use crate::sys::Result;
 use crate::sys::paths::Paths;
+use crate::sys::{Error, Result};
 use serde::Serialize;
 use std::env::consts::{ARCH, OS};
 use std::process::ExitCode;
@@ -62,12 +62,9 @@ impl Check {
         Self { level: Level::Broken, ..Self::warning(name, detail, fix) }
     }
 
-    /// From one of our errors, which end with the next step.
-    fn failed(name: &'static str, error: impl ToString) -> Self {
-        let error = error.to_string();
-        let (cause, fix) =
-            error.split_once("; ").unwrap_or((&error, "put that right, and run reins doctor again"));
-        Self::broken(name, cause, fix)
+    fn failed(name: &'static str, error: &Error) -> Self {
+        let fix = error.next_step.as_deref().unwrap_or("put that right, and run reins doctor again");
+        Self::broken(name, &error.cause, fix)
     }
 }
 
@@ -83,7 +80,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             checks.extend(phones::check(&paths, &hosts, status.as_ref().ok()));
             checks.extend(sshd::check(&paths, &hosts, &args.sshd, status.is_ok()));
         }
-        Err(error) => checks.push(Check::failed("devices", error)),
+        Err(error) => checks.push(Check::failed("devices", &error)),
     }
     let ok = checks.iter().all(|check| check.level != Level::Broken);
     if args.json {

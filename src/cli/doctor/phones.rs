@@ -10,7 +10,7 @@ use crate::sys::paths::Paths;
 pub fn check(paths: &Paths, hosts: &Hosts, status: Option<&Status>) -> Vec<Check> {
     let registrations = match push::list(paths) {
         Ok(registrations) => registrations,
-        Err(error) => return vec![Check::failed("push", error)],
+        Err(error) => return vec![Check::failed("push", &error)],
     };
     // A topic that the owner added may be subscribed to on any phone.
     let wakes = |device: &Device| {

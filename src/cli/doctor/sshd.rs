@@ -17,9 +17,9 @@ pub fn check(paths: &Paths, hosts: &Hosts, flags: &SshdArgs, daemon_runs: bool) 
     if hosts.devices.iter().all(|device| device.key.is_none()) && *flags == SshdArgs::default() {
         return vec![Check::ok("sshd", "not tested, as no device is paired through it")];
     }
-    let mut checks = key_lines(paths, hosts).unwrap_or_else(|error| vec![Check::failed("keys", error)]);
+    let mut checks = key_lines(paths, hosts).unwrap_or_else(|error| vec![Check::failed("keys", &error)]);
     let login = log_in(paths, hosts, flags, daemon_runs);
-    checks.push(login.unwrap_or_else(|error| Check::failed("sshd", error)));
+    checks.push(login.unwrap_or_else(|error| Check::failed("sshd", &error)));
     checks
 }
 

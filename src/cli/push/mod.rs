@@ -9,7 +9,7 @@ use crate::protocol::DeviceId;
 use crate::protocol::push::Attempt;
 use crate::push::registry::{Registration, Registry};
 use crate::sys::paths::Paths;
-use crate::sys::{Result, clock};
+use crate::sys::{Error, Result, clock};
 use serde::Serialize;
 use std::process::ExitCode;
 
@@ -114,11 +114,17 @@ fn remove(paths: &Paths, wanted: &str, json: bool) -> Result<()> {
     found.retain(|one| one.id.0 == wanted || one.name == wanted);
     let id = match &found[..] {
         [one] => &one.id,
-        [] => return Err(format!("there is no registration {wanted:?}; reins push list shows them").into()),
+        [] => {
+            return Err(Error::new(
+                format!("there is no registration {wanted:?}"),
+                "reins push list shows them",
+            ));
+        }
         _ => {
-            return Err(
-                format!("several are named {wanted:?}; give the id that reins push list shows").into()
-            );
+            return Err(Error::new(
+                format!("several are named {wanted:?}"),
+                "give the id that reins push list shows",
+            ));
         }
     };
     Registry::forget(paths, std::slice::from_ref(id))?;

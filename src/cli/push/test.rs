@@ -82,8 +82,8 @@ pub fn run(paths: &Paths, args: &Args, json: bool) -> Result<ExitCode> {
     Ok(ExitCode::from(status))
 }
 
-fn await_receipts(api: &mut Api, tested: &[Tested], patience: Duration) -> Result<Vec<String>> {
-    let deadline = clock::now() + patience;
+fn await_receipts(api: &mut Api, tested: &[Tested], timeout: Duration) -> Result<Vec<String>> {
+    let deadline = clock::now() + timeout;
     let accepted = tested.iter().filter(|one| one.attempt.result == Sent::Accepted);
     let awaited: Vec<_> = accepted.filter_map(|one| one.receipt.as_ref()).collect();
     let mut receipts = Vec::new();

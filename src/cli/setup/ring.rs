@@ -7,7 +7,7 @@ use crate::protocol::hook::Verdict;
 use crate::protocol::limits;
 use crate::sys::paths::Paths;
 use crate::sys::wire::Wire;
-use crate::sys::{Result, clock};
+use crate::sys::{Error, Result, clock};
 use std::io::{self, Read};
 use std::os::fd::AsFd;
 use std::time::Duration;
@@ -27,7 +27,7 @@ fn guide(paths: &Paths, instruction: &str, is_done: impl Fn(&Status) -> bool) ->
     let deadline = clock::now() + limits::PAIRING_LIFETIME;
     let Ok(mut keyboard) = io::stdin().as_fd().try_clone_to_owned().map(Wire::new) else { return Ok(false) };
     while clock::now() < deadline {
-        keyboard.allow(Duration::from_millis(300));
+        keyboard.set_timeout(Duration::from_millis(300));
         if keyboard.read(&mut [0; 256]).is_ok() {
             break;
         } else if is_done(&status(paths)?) {
@@ -61,7 +61,9 @@ pub fn test(paths: &Paths, progress: &Progress) -> Result<Step> {
     match ask::ask(paths, QUESTION)? {
         Some(Verdict::Allow { .. }) => Ok(Step::new(false, "allowed from the phone: reins is ready")),
         Some(Verdict::Deny { .. }) => Ok(Step::new(false, "denied from the phone: reins is ready")),
-        None if guides => Err("the test request got no answer; reins doctor looks for the cause".into()),
+        None if guides => {
+            Err(Error::fixed("the test request got no answer", "reins doctor looks for the cause"))
+        }
         None => Ok(Step::new(false, "sent, but nobody answered")),
     }
 }

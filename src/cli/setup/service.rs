@@ -3,7 +3,7 @@
 use super::units::{self, Unit};
 use crate::cli::status;
 use crate::sys::paths::{self, Paths};
-use crate::sys::{self, Context, Result, file, login, process, shell};
+use crate::sys::{self, Context, Error, Result, file, login, process, shell};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::{Pid, User, getuid};
 use std::fs::OpenOptions;
@@ -141,7 +141,7 @@ impl<'a> Service<'a> {
             }
         };
         if !soon(|| status(self.paths).is_ok()) {
-            return Err(format!("the daemon did not start; see {where_to_look}").into());
+            return Err(Error::new("the daemon did not start", format!("see {where_to_look}")));
         }
         Ok(true)
     }

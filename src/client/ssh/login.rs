@@ -6,7 +6,7 @@ use crate::pairing::key::PrivateKey;
 use crate::protocol::api::{self, Refusal};
 use crate::protocol::hook::Greeting;
 use crate::protocol::limits;
-use crate::sys::{self, Context, clock};
+use crate::sys::{self, Context, Error, clock};
 use serde::de::DeserializeOwned;
 use ssh2::{Channel, ErrorCode, ExtendedData, Session};
 use std::io::{BufRead, BufReader, Read};
@@ -48,15 +48,17 @@ pub fn greeting(Host { session, socket, .. }: &Host) -> Result<(Channel, u16), F
 }
 
 fn read_port(output: impl Read) -> Result<u16, Fault> {
-    let deadline = clock::now() + limits::DIAL_PATIENCE;
+    let deadline = clock::now() + limits::DIAL_TIMEOUT;
     let lines = BufReader::new(output.take(limits::LOGIN_NOISE_BYTES as u64)).split(b'\n');
     let mut last = String::from("nothing");
     for line in lines.map_while(Result::ok).take_while(|_| clock::now() < deadline) {
         let line = String::from_utf8_lossy(&line);
         if let Some(Greeting { reins, port }) = ending(&line, "{\"reins\":") {
-            let differs =
-                "this client and that machine run versions of reins that are too far apart; upgrade";
-            return if reins == api::VERSION { Ok(port) } else { Err(Fault::Final(differs.into())) };
+            let differs = Error::fixed(
+                "this client and that machine run versions of reins that are too far apart",
+                "upgrade",
+            );
+            return if reins == api::VERSION { Ok(port) } else { Err(Fault::Final(differs)) };
         }
         if let Some(refusal) = ending::<Refusal>(&line, "{\"error\":") {
             return Err(refusal.into());

@@ -14,7 +14,7 @@ use crate::pairing::Secret;
 use crate::pairing::key::PrivateKey;
 use crate::pairing::link::{Address, Route};
 use crate::protocol::limits;
-use crate::sys::bell::{self, Bell};
+use crate::sys::waker::{self, Waker};
 use crate::sys::wire::Wire;
 use crate::sys::{Context, Result};
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
@@ -29,7 +29,7 @@ pub struct Tunnel {
     /// The route that won.
     pub route: Route,
     orders: Sender<Order>,
-    bell: Bell,
+    waker: Waker,
 }
 
 impl Tunnel {
@@ -45,17 +45,17 @@ impl Tunnel {
         login::authenticate(&host.session, &address.user, key, refused)?;
         let (command, port) = login::greeting(&host)?;
         let (orders, queue) = unbounded();
-        let (bell, ear) = bell::pair().context(LOST)?;
+        let (waker, wakeups) = waker::pair().context(LOST)?;
         let route = host.route.clone();
-        thread::spawn(move || pump::run(host, command, port, &queue, ear));
-        Ok(Self { route, orders, bell })
+        thread::spawn(move || pump::run(host, command, port, &queue, wakeups));
+        Ok(Self { route, orders, waker })
     }
 
     /// Joins `local` to the daemon's port. The receiver learns whether sshd agreed.
     pub fn forward(&self, local: Wire) -> Receiver<Result<()>> {
         let (opened, outcome) = bounded(1);
         let _ = self.orders.send(Order { local, opened });
-        self.bell.ring();
+        self.waker.wake();
         outcome
     }
 
@@ -63,7 +63,7 @@ impl Tunnel {
     pub fn api(&self, bearer: Option<Secret>) -> Result<Api> {
         let (near, far) = UnixStream::pair().context(LOST)?;
         let outcome = self.forward(Wire::unix(far).context(LOST)?);
-        outcome.recv_timeout(limits::DIAL_PATIENCE).map_err(|_| LOST)??;
+        outcome.recv_timeout(limits::DIAL_TIMEOUT).map_err(|_| LOST)??;
         Ok(Api::new(Wire::unix(near).context(LOST)?, bearer))
     }
 }

@@ -49,7 +49,7 @@ impl Login {
             let mut ssh = Command::new("ssh");
             ssh.arg("-G").arg("-F").arg(folder.join("config")).args(["-l", user]);
             ssh.args(port.map(|port| format!("-p{port}"))).args(["--", &login.host]);
-            login.configure(paths, &process::output(&mut ssh, limits::DIAL_PATIENCE)?)?;
+            login.configure(paths, &process::output(&mut ssh, limits::DIAL_TIMEOUT)?)?;
         }
         Ok(login)
     }
@@ -69,10 +69,10 @@ impl Login {
                 }
                 "proxyjump" | "proxycommand" => {
                     let way = "forward a local port to its sshd with ssh -L, and connect to that";
-                    return Err(format!(
-                        "~/.ssh/config reaches that host through a proxy, and reins connects directly; {way}"
-                    )
-                    .into());
+                    return Err(Error::new(
+                        "~/.ssh/config reaches that host through a proxy, and reins connects directly",
+                        way,
+                    ));
                 }
                 _ => {}
             }
@@ -128,11 +128,13 @@ impl Login {
         keys.retain(|key| !revoked.contains(key));
         if keys.is_empty() {
             let (listed, ssh) = (self.listed(), self.ssh());
-            return Err(format!(
-                "known_hosts has no usable host key for {listed}, so nothing was sent; log in once with {ssh} and \
+            return Err(Error::new(
+                format!("known_hosts has no usable host key for {listed}, so nothing was sent"),
+                format!(
+                    "log in once with {ssh} and \
                  check its fingerprint, {INSTEAD}"
-            )
-            .into());
+                ),
+            ));
         }
         Ok(keys)
     }
@@ -154,7 +156,7 @@ impl Login {
         }
         let Self { user, host, .. } = self;
         let cause = format!("{host} took no key from your SSH agent or ~/.ssh for {user}");
-        Err(format!("{cause}; load yours with ssh-add, {INSTEAD}").into())
+        Err(Error::new(cause, format!("load yours with ssh-add, {INSTEAD}")))
     }
 
     /// Runs `reins pair` there. It is given its host key, which it may have no right to read.
@@ -177,11 +179,8 @@ impl Login {
         let printed = run().context(format_args!("cannot run reins pair on {}", self.host))?;
         let offered = printed.lines().find_map(|line| super::login::ending::<Offered>(line, "{\"changed\":"));
         let last = plain::printable(printed.trim().lines().last().unwrap_or("it printed nothing"));
-        let failed = format!(
-            "reins pair did not run on {}: {last:.300}; install reins there and run reins setup",
-            self.host
-        );
-        offered.ok_or(Error::from(failed))?.link.parse()
+        let failed = format!("reins pair did not run on {}: {last:.300}", self.host);
+        offered.ok_or(Error::new(failed, "install reins there and run reins setup"))?.link.parse()
     }
 }
 

@@ -7,7 +7,7 @@
 use super::race::Host;
 use crate::protocol::limits;
 use crate::sys::Result;
-use crate::sys::bell::Ear;
+use crate::sys::waker::WakeReceiver;
 use crate::sys::wire::Wire;
 use crossbeam_channel::{Receiver, Sender};
 use nix::errno::Errno;
@@ -39,7 +39,7 @@ struct Forward {
 }
 
 /// Runs until the link breaks, the forced `command` ends, or the tunnel is dropped.
-pub fn run(host: Host, mut command: Channel, port: u16, orders: &Receiver<Order>, mut ear: Ear) {
+pub fn run(host: Host, mut command: Channel, port: u16, orders: &Receiver<Order>, mut wakeups: WakeReceiver) {
     host.session.set_blocking(false);
     let mut forwards = Vec::new();
     let mut opening = None;
@@ -67,7 +67,7 @@ pub fn run(host: Host, mut command: Channel, port: u16, orders: &Receiver<Order>
             moved |= opening.is_none();
         }
         let busy = moved || before != arrived(&host, &forwards) || command.read_window().available > 0;
-        if !wait(&host, &mut forwards, &mut ear, busy || command.eof()) {
+        if !wait(&host, &mut forwards, &mut wakeups, busy || command.eof()) {
             break;
         }
     }
@@ -112,7 +112,7 @@ fn open(host: &Host, port: u16, order: Order, forwards: &mut Vec<Forward>) -> Op
 }
 
 /// Sleeps until there is work, unless `busy`. Returns whether the tunnel is still wanted.
-fn wait(host: &Host, forwards: &mut [Forward], ear: &mut Ear, busy: bool) -> bool {
+fn wait(host: &Host, forwards: &mut [Forward], wakeups: &mut WakeReceiver, busy: bool) -> bool {
     let flags = |read: bool, write: bool| {
         let mut flags = PollFlags::empty();
         flags.set(PollFlags::POLLIN, read);
@@ -123,7 +123,7 @@ fn wait(host: &Host, forwards: &mut [Forward], ear: &mut Ear, busy: bool) -> boo
     // A descriptor reports a hang-up even if nothing is asked of it, which would make this spin.
     let is_watched = |forward: &Forward| !forward.closing && !wanted(forward).is_empty();
     let mut fds = vec![
-        PollFd::new(ear.as_fd(), PollFlags::POLLIN),
+        PollFd::new(wakeups.as_fd(), PollFlags::POLLIN),
         PollFd::new(host.socket.as_fd(), flags(true, is_sending(host))),
     ];
     let watched = forwards.iter().filter(|forward| is_watched(forward));
@@ -133,7 +133,7 @@ fn wait(host: &Host, forwards: &mut [Forward], ear: &mut Ear, busy: bool) -> boo
     for (forward, &ready) in forwards.iter_mut().filter(|forward| is_watched(forward)).zip(&ready[2..]) {
         forward.readable = ready;
     }
-    !ready[0] || ear.listen()
+    !ready[0] || wakeups.drain()
 }
 
 impl Forward {

@@ -53,7 +53,7 @@ pub fn run(address: &Address, known: Option<&Route>, remedy: &str) -> Result<Hos
     }
     drop(finish);
 
-    let deadline = Instant::now() + limits::DIAL_PATIENCE;
+    let deadline = Instant::now() + limits::DIAL_TIMEOUT;
     let mut causes = vec![Error::from("no answer"); address.routes.len()];
     let mut strangers = Vec::new();
     while let Ok((route, outcome)) = finished.recv_deadline(deadline) {
@@ -76,18 +76,24 @@ pub fn run(address: &Address, known: Option<&Route>, remedy: &str) -> Result<Hos
     if let Some((route, shown)) = strangers.iter().find(|(route, _)| known.is_none_or(|known| known == route))
     {
         let pins: Vec<_> = address.host_keys.iter().map(|pin| pin.fingerprint.as_str()).collect();
-        let message = format!(
+        let cause = format!(
             "the host key at {route} has changed: it is {shown}, not {}. Another machine has that address, \
-             or someone is in between; nothing was sent. If you replaced the key, {remedy}",
+             or someone is in between",
             pins.join(" or ")
         );
-        return Err(Fault::Final(message.into()));
+        return Err(Fault::Final(Error::new(
+            cause,
+            format!("nothing was sent. If you replaced the key, {remedy}"),
+        )));
     }
     let tried = address.routes.iter().zip(causes).map(|(route, cause)| {
         format!("{}: {cause}", Route { port: route.port.or(Some(address.port)), ..route.clone() })
     });
     let tried = tried.collect::<Vec<_>>().join("; ");
-    Err(Fault::Passing(format!("cannot reach sshd ({tried}); check that it runs, and the network").into()))
+    Err(Fault::Passing(Error::new(
+        format!("cannot reach sshd ({tried})"),
+        "check that it runs, and the network",
+    )))
 }
 
 /// Reports on each address that `route` stands for.
@@ -104,13 +110,13 @@ fn enter(address: &Address, route: &Route, finish: &Sender<(Route, Result<Host>)
 }
 
 fn handshake(route: &Route, target: SocketAddr, pins: &[HostKey]) -> Result<Host> {
-    let stream = TcpStream::connect_timeout(&target, limits::DIAL_PATIENCE);
+    let stream = TcpStream::connect_timeout(&target, limits::DIAL_TIMEOUT);
     let stream = stream.map_err(|error| error.kind().to_string())?;
     let socket = stream.try_clone().and_then(Wire::tcp).context("no socket")?;
     let session = Session::new().context("no SSH session")?;
     let mut host = Host { session, socket, route: route.clone(), fingerprint: String::new() };
     host.session.set_tcp_stream(stream);
-    host.session.set_timeout(limits::DIAL_PATIENCE.as_millis() as u32);
+    host.session.set_timeout(limits::DIAL_TIMEOUT.as_millis() as u32);
 
     // The other families come last, so that a host without a pinned key is seen to be another host.
     let mut families = FAMILIES;

@@ -54,7 +54,7 @@ impl Decoder {
     }
 
     /// How long to wait for the rest of something that has begun.
-    pub fn patience(&self) -> Option<Duration> {
+    pub fn timeout(&self) -> Option<Duration> {
         match self.pending[..] {
             _ if self.paste.is_some() => Some(limits::LINK_SILENCE),
             [ESCAPE] => Some(Duration::from_millis(50)),

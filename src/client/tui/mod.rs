@@ -17,9 +17,9 @@ use super::fleet::{Audience, Fleet, Link};
 use super::source::Source;
 use crate::protocol::api::{Event, Reply};
 use crate::protocol::limits;
-use crate::sys::bell::{self, Bell, Ear};
 use crate::sys::signals::Signals;
 use crate::sys::tty::{self, FullScreen};
+use crate::sys::waker::{self, WakeReceiver, Waker};
 use crate::sys::{Context, Error, Result, clock};
 use board::{Board, CardId};
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
@@ -53,7 +53,7 @@ struct Mailbox {
     messages: Sender<Message>,
     /// Holds one token for each event in `messages`, so that a stuck screen holds the streams up.
     room: Sender<()>,
-    bell: Bell,
+    waker: Waker,
     present: bool,
 }
 
@@ -73,11 +73,11 @@ struct Inbox {
 /// not wait for this client.
 pub fn run(sources: Vec<Source>, present: bool, colour: bool) -> Result<()> {
     if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
-        return Err("the inbox needs a terminal; in a script, add --json".into());
+        return Err(Error::fixed("the inbox needs a terminal", "in a script, add --json"));
     }
     let ((messages, unread), (room, taken)) = (unbounded(), bounded(limits::RECENT_ENTRIES));
-    let (bell, ear) = bell::pair().context("cannot start the inbox")?;
-    let mailbox = Arc::new(Mailbox { messages, room, bell, present });
+    let (waker, wakeups) = waker::pair().context("cannot start the inbox")?;
+    let mailbox = Arc::new(Mailbox { messages, room, waker, present });
     let mut signals = Signals::catch(&[
         Signal::SIGWINCH,
         Signal::SIGINT,
@@ -102,21 +102,26 @@ pub fn run(sources: Vec<Source>, present: bool, colour: bool) -> Result<()> {
         fleet: Fleet::start(sources, mailbox.clone()),
         mailbox,
     };
-    inbox.serve(ear, &unread, &taken)
+    inbox.serve(wakeups, &unread, &taken)
 }
 
 impl Inbox {
-    fn serve(&mut self, mut ear: Ear, unread: &Receiver<Message>, taken: &Receiver<()>) -> Result<()> {
+    fn serve(
+        &mut self,
+        mut wakeups: WakeReceiver,
+        unread: &Receiver<Message>,
+        taken: &Receiver<()>,
+    ) -> Result<()> {
         let (mut decoder, mut give_up) = (Decoder::default(), None);
         loop {
             self.board.settle();
             let now = clock::now();
             self.paint(now)?;
             let wake = frame::next_change(&self.board, now).into_iter().chain(give_up).min();
-            let keys = match read(&mut ear, wake)? {
+            let keys = match read(&mut wakeups, wake)? {
                 Some(bytes) => {
                     let keys = decoder.feed(&bytes);
-                    give_up = decoder.patience().map(|patience| clock::now() + patience);
+                    give_up = decoder.timeout().map(|timeout| clock::now() + timeout);
                     keys
                 }
                 None if give_up.take_if(|at| *at <= clock::now()).is_some() => {
@@ -200,15 +205,15 @@ impl Inbox {
     }
 }
 
-/// Sleeps until the terminal sends something, the bell rings, or it is time to `wake`.
-fn read(ear: &mut Ear, wake: Option<Duration>) -> Result<Option<Vec<u8>>> {
+/// Sleeps until the terminal sends something, another thread wakes it, or it is time to `wake`.
+fn read(wakeups: &mut WakeReceiver, wake: Option<Duration>) -> Result<Option<Vec<u8>>> {
     let stdin = io::stdin();
     let mut fds =
-        [PollFd::new(stdin.as_fd(), PollFlags::POLLIN), PollFd::new(ear.as_fd(), PollFlags::POLLIN)];
+        [PollFd::new(stdin.as_fd(), PollFlags::POLLIN), PollFd::new(wakeups.as_fd(), PollFlags::POLLIN)];
     let timeout = wake.map(|wake| wake.saturating_sub(clock::now()).as_millis().min(60_000) as u16 + 1);
     let _ = poll(&mut fds, PollTimeout::from(timeout));
     let has_input = fds[0].any() == Some(true);
-    ear.listen();
+    wakeups.drain();
     let mut bytes = [0; 4096];
     match has_input.then(|| nix::unistd::read(&stdin, &mut bytes)) {
         None | Some(Err(Errno::EINTR | Errno::EAGAIN)) => Ok(None),
@@ -220,7 +225,7 @@ fn read(ear: &mut Ear, wake: Option<Duration>) -> Result<Option<Vec<u8>>> {
 impl Mailbox {
     fn post(&self, message: Message) {
         let _ = self.messages.send(message);
-        self.bell.ring();
+        self.waker.wake();
     }
 }
 
@@ -242,7 +247,7 @@ impl Audience for Mailbox {
         let (reply, replied) = bounded(1);
         self.present && {
             self.post(Message::RollCall(reply));
-            replied.recv_timeout(limits::ECHO_PATIENCE).is_ok()
+            replied.recv_timeout(limits::ECHO_TIMEOUT).is_ok()
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::protocol::SessionId;
 use crate::protocol::chat::{Event, Page, Record, Steering};
 use crate::protocol::limits::PAGE_ITEMS;
 use crate::sys::watch::Watch;
-use crate::sys::{Result, bell};
+use crate::sys::{Result, waker};
 use std::os::fd::AsFd;
 
 /// What a client has been sent.
@@ -96,21 +96,21 @@ fn changes(before: &[Record], now: &[Record]) -> Option<Vec<Record>> {
 pub fn follow(call: &Call, mut sink: Sink) {
     let (daemon, client) = (call.daemon, sink.wire().clone());
     let session = SessionId(call.head.parameter("session").unwrap_or_default().into());
-    let Ok((bell, mut ear)) = bell::pair() else { return };
+    let Ok((waker, mut wakeups)) = waker::pair() else { return };
     let _listed =
-        daemon.followers.add(Follower { session: session.clone(), caller: call.caller.clone(), bell });
+        daemon.followers.add(Follower { session: session.clone(), caller: call.caller.clone(), waker });
     let mut reader =
         Reader { daemon, session: &session, source: None, watch: Watch::default(), sent: Sent::Nothing };
-    let (mut steering, mut is_rung) = (None::<Steering>, true);
+    let (mut steering, mut is_woken) = (None::<Steering>, true);
     while !client.has_hung_up() {
-        let is_quiet = !is_rung && matches!(reader.sent, Sent::Fetched(_));
+        let is_quiet = !is_woken && matches!(reader.sent, Sent::Fetched(_));
         let news = if is_quiet { None } else { reader.look() };
         // Asked after reading, so that nothing written since a device was removed can reach it.
         if call.caller.actor(daemon, &daemon.paired()).is_err() || sink.send(news).is_err() {
             break;
         }
         // Looking at a pane takes a few processes, so it is not done for every line.
-        let may_have_opened = is_rung && steering.as_ref().is_none_or(|before| before.no_send.is_some());
+        let may_have_opened = is_woken && steering.as_ref().is_none_or(|before| before.no_send.is_some());
         if sink.owes_ping() || may_have_opened {
             let now = steer::steering(daemon, &session);
             let event =
@@ -120,8 +120,8 @@ pub fn follow(call: &Call, mut sink: Sink) {
                 break;
             }
         }
-        reader.watch.wait(&[client.as_fd(), ear.as_fd()], Some(sink.until_ping()));
-        is_rung = ear.was_rung();
+        reader.watch.wait(&[client.as_fd(), wakeups.as_fd()], Some(sink.until_ping()));
+        is_woken = wakeups.was_woken();
     }
     // Closing a watch takes the kernel some milliseconds, which the client need not wait for.
     client.close();

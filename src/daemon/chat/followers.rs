@@ -1,15 +1,15 @@
 //! The open chat streams, so that each can be woken for what its transcript does not show.
 
 use crate::daemon::access::Caller;
-use crate::daemon::hold;
+use crate::daemon::lock;
 use crate::protocol::SessionId;
-use crate::sys::bell::Bell;
+use crate::sys::waker::Waker;
 use std::sync::{Arc, Mutex, Weak};
 
 pub struct Follower {
     pub session: SessionId,
     pub caller: Caller,
-    pub bell: Bell,
+    pub waker: Waker,
 }
 
 #[derive(Default)]
@@ -18,7 +18,7 @@ pub struct Followers(Mutex<Vec<Weak<Follower>>>);
 impl Followers {
     /// Lists a stream, for as long as it holds the result.
     pub fn add(&self, follower: Follower) -> Arc<Follower> {
-        let (follower, mut all) = (Arc::new(follower), hold(&self.0));
+        let (follower, mut all) = (Arc::new(follower), lock(&self.0));
         all.retain(|other| other.strong_count() > 0);
         all.push(Arc::downgrade(&follower));
         follower
@@ -30,8 +30,8 @@ impl Followers {
     }
 
     pub fn wake_if(&self, is_meant: impl Fn(&Follower) -> bool) {
-        for follower in hold(&self.0).iter().filter_map(Weak::upgrade).filter(|follower| is_meant(follower)) {
-            follower.bell.ring();
+        for follower in lock(&self.0).iter().filter_map(Weak::upgrade).filter(|follower| is_meant(follower)) {
+            follower.waker.wake();
         }
     }
 }

@@ -2,19 +2,19 @@
 //! so a sandboxed agent can neither hear what is sent to a session nor speak for it.
 
 use super::Followers;
-use crate::daemon::hold;
+use crate::daemon::lock;
 use crate::pairing::channel::Channel;
 use crate::protocol::SessionId;
 use crate::protocol::chat::{News, Order, Outcome, Page, Record, Task};
-use crate::protocol::limits::STEER_PATIENCE;
-use crate::sys::{Result, clock};
+use crate::protocol::limits::STEER_TIMEOUT;
+use crate::sys::{Error, Result, clock};
 use crossbeam_channel::Sender;
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-pub const NO_LINE: &str = "reins's plugin in this agent is not connected; restart the agent";
+pub const NO_LINE: Error = Error::fixed("reins's plugin in this agent is not connected", "restart the agent");
 
 struct Line {
     sender: Mutex<Channel>,
@@ -31,45 +31,46 @@ impl Lines {
     /// Hears one relay until it goes.
     pub fn serve(&self, mut channel: Channel, followers: &Followers) {
         let line = Arc::new(Line { sender: Mutex::new(channel.sender()), waiting: Mutex::default() });
-        channel.wire().allow(Duration::MAX);
+        channel.wire().set_timeout(Duration::MAX);
         while let Ok(news) = channel.receive() {
             match news {
                 News::Stirred(session) => {
-                    hold(&self.by_session).insert(session.clone(), line.clone());
+                    lock(&self.by_session).insert(session.clone(), line.clone());
                     followers.stir(&session);
                 }
                 News::Done { id, outcome } => {
-                    if let Some(waiter) = hold(&line.waiting).remove(&id) {
+                    if let Some(waiter) = lock(&line.waiting).remove(&id) {
                         let _ = waiter.send(outcome);
                     }
                 }
             }
         }
         channel.wire().close();
-        hold(&self.by_session).retain(|_, other| !Arc::ptr_eq(other, &line));
-        hold(&line.waiting).clear();
+        lock(&self.by_session).retain(|_, other| !Arc::ptr_eq(other, &line));
+        lock(&line.waiting).clear();
     }
 
     pub fn reaches(&self, session: &SessionId) -> bool {
-        hold(&self.by_session).contains_key(session)
+        lock(&self.by_session).contains_key(session)
     }
 
     /// Has the session's plugin do `task`, and waits to hear that it has.
     pub fn order(&self, session: &SessionId, task: Task) -> Result<Page<Record>> {
-        let line = hold(&self.by_session).get(session).cloned().ok_or(NO_LINE)?;
+        let line = lock(&self.by_session).get(session).cloned().ok_or(NO_LINE)?;
         let id = self.orders.fetch_add(1, Ordering::Relaxed);
         let (waiter, outcome) = crossbeam_channel::bounded(1);
-        hold(&line.waiting).insert(id, waiter);
-        let until = clock::unix_ms() + STEER_PATIENCE.as_millis() as u64 / 2;
+        lock(&line.waiting).insert(id, waiter);
+        let until = clock::unix_ms() + STEER_TIMEOUT.as_millis() as u64 / 2;
         let sent = {
-            let mut sender = hold(&line.sender);
-            sender.wire().allow(STEER_PATIENCE);
+            let mut sender = lock(&line.sender);
+            sender.wire().set_timeout(STEER_TIMEOUT);
             sender
                 .send(&Order { id, session: session.clone(), until, task })
                 .inspect_err(|_| sender.wire().close())
         };
-        let outcome = sent.ok().and_then(|()| outcome.recv_timeout(STEER_PATIENCE).ok());
-        hold(&line.waiting).remove(&id);
-        Ok(outcome.ok_or("the agent did not answer; see whether it is suspended at the desk")??)
+        let outcome = sent.ok().and_then(|()| outcome.recv_timeout(STEER_TIMEOUT).ok());
+        lock(&line.waiting).remove(&id);
+        Ok(outcome
+            .ok_or(Error::fixed("the agent did not answer", "see whether it is suspended at the desk"))??)
     }
 }

@@ -70,7 +70,7 @@ pub fn earlier(call: &Call) -> Result<Response, Refusal> {
         Source::Plugin => fetch(call.daemon, &session, Some(earlier)),
         Source::File(shelf, path) => {
             let page = shelf.open(&path)?.and_then(|transcript| transcript.earlier(&earlier));
-            Ok(page.ok_or("the transcript has been replaced; open the chat again")?)
+            Ok(page.ok_or(Error::fixed("the transcript has been replaced", "open the chat again"))?)
         }
     });
     Ok(Response::json(&shown(page.map_err(intake::obstacle)?)))

@@ -8,20 +8,20 @@ use crate::card;
 use crate::daemon::desks::Desk;
 use crate::daemon::http::Response;
 use crate::daemon::routes::Call;
-use crate::daemon::{Daemon, hold, intake};
+use crate::daemon::{Daemon, intake, lock};
 use crate::protocol::SessionId;
 use crate::protocol::api::{Refusal, Session, State};
 use crate::protocol::chat::{Message, Steering, Stop, Task};
 use crate::protocol::history::{Entry, Kind};
-use crate::protocol::limits::{EXCERPT_CHARS, MESSAGE_BYTES, SCREEN_PATIENCE, STEER_PATIENCE};
-use crate::sys::{Result, clock, presence};
+use crate::protocol::limits::{EXCERPT_CHARS, MESSAGE_BYTES, SCREEN_TIMEOUT, STEER_TIMEOUT};
+use crate::sys::{self, Error, Result, clock, presence};
 use crate::terminal::{panes, paste};
 use std::collections::HashSet;
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
 const NOT_RUNNING: &str = "this session is not running, or has not been heard from since reins started";
-const PROMPTING: &str = "a prompt is open in this session; answer it first";
+const PROMPTING: Error = Error::fixed("a prompt is open in this session", "answer it first");
 
 /// The sessions that something is being done to.
 #[derive(Default)]
@@ -35,19 +35,19 @@ struct Turn<'a>(&'a Turns, &'a SessionId);
 impl Turns {
     fn take<'a>(&'a self, session: &'a SessionId) -> Result<Turn<'a>> {
         let waited =
-            self.freed.wait_timeout_while(hold(&self.taken), STEER_PATIENCE, |taken| taken.contains(session));
-        let is_free = waited.unwrap_or_else(PoisonError::into_inner).0.insert(session.clone());
+            self.freed.wait_timeout_while(lock(&self.taken), STEER_TIMEOUT, |taken| taken.contains(session));
+        let is_free = sys::unpoisoned(waited).0.insert(session.clone());
         if is_free {
             Ok(Turn(self, session))
         } else {
-            Err("another message is still being sent; try again".into())
+            Err(Error::fixed("another message is still being sent", "try again"))
         }
     }
 }
 
 impl Drop for Turn<'_> {
     fn drop(&mut self) {
-        hold(&self.0.taken).remove(self.1);
+        lock(&self.0.taken).remove(self.1);
         self.0.freed.notify_all();
     }
 }
@@ -109,7 +109,7 @@ impl Steered<'_> {
     fn refuse_if_prompting(&self) -> Result<()> {
         let is_prompting = self.desk.status(self.session).is_some_and(|status| status.prompting)
             || self.daemon.hub.with(|state, _| state.inbox.is_prompting(self.session));
-        if is_prompting { Err(PROMPTING.into()) } else { Ok(()) }
+        if is_prompting { Err(PROMPTING) } else { Ok(()) }
     }
 
     /// The pane, for one paste or key. Each is checked for afresh.
@@ -178,7 +178,7 @@ fn deliver(daemon: &Daemon, session: &SessionId, text: Option<&str>) -> Result<S
     }
     // A second Escape would mean something else to an agent that has stopped, so it waits its turn.
     if text.is_none() {
-        clock::wait_until(SCREEN_PATIENCE, Duration::from_millis(20), || !is_working());
+        clock::wait_until(SCREEN_TIMEOUT, Duration::from_millis(20), || !is_working());
     }
     Ok(before)
 }

@@ -3,7 +3,7 @@
 //! This follows herdr's documentation, and has not been run against herdr itself.
 
 use super::{CLOSED, Reached};
-use crate::protocol::limits::{PANE_PATIENCE, SETTINGS_BYTES};
+use crate::protocol::limits::{PANE_TIMEOUT, SETTINGS_BYTES};
 use crate::protocol::terminal::State;
 use crate::sys::process::Process;
 use crate::sys::wire::Wire;
@@ -21,7 +21,7 @@ pub struct Herdr {
 fn call(socket: &Path, method: &str, params: &Value) -> Result<Value> {
     const FAILED: &str = "herdr does not answer";
     let mut wire = Wire::connect(socket).context(FAILED)?;
-    wire.allow(PANE_PATIENCE);
+    wire.set_timeout(PANE_TIMEOUT);
     let request = json!({ "id": "reins", "method": method, "params": params });
     wire.write_all(format!("{request}\n").as_bytes()).context(FAILED)?;
     let mut line = String::new();
@@ -29,7 +29,8 @@ fn call(socket: &Path, method: &str, params: &Value) -> Result<Value> {
     let mut response: Value = serde_json::from_str(&line).context(FAILED)?;
     match response.get_mut("result") {
         Some(result) => Ok(result.take()),
-        None => Err(response["error"]["message"].as_str().unwrap_or("no reason")).context("herdr refused"),
+        None => Err(response["error"]["message"].as_str().unwrap_or("no reason").to_owned())
+            .context("herdr refused"),
     }
 }
 

@@ -10,8 +10,8 @@ mod zellij;
 use super::paste::bracketed;
 use crate::protocol::hook::Pane;
 use crate::protocol::terminal::State;
-use crate::sys::Result;
 use crate::sys::process::Process;
+use crate::sys::{Error, Result};
 
 /// A pane that can be read and typed to.
 pub trait Reached: Send + Sync {
@@ -40,10 +40,10 @@ pub trait Reached: Send + Sync {
 pub fn of(pane: &Pane, agent: &Process) -> Result<Box<dyn Reached>> {
     let agent = agent.again().ok_or("the agent has exited")?;
     if agent.terminal.is_none() {
-        return Err("the agent runs without a terminal; start it with reins run".into());
+        return Err(Error::fixed("the agent runs without a terminal", "start it with reins run"));
     }
     if !agent.foreground {
-        return Err("the agent is suspended or in the background; bring it back with fg".into());
+        return Err(Error::fixed("the agent is suspended or in the background", "bring it back with fg"));
     }
     let reached: Box<dyn Reached> = match pane {
         Pane::Tmux { socket, id } => Box::new(tmux::Tmux::reach(socket, id)?),
@@ -51,12 +51,14 @@ pub fn of(pane: &Pane, agent: &Process) -> Result<Box<dyn Reached>> {
         Pane::Herdr { socket, id } => Box::new(herdr::Herdr::reach(socket, id)?),
     };
     if reached.root().terminal != agent.terminal {
-        return Err(ELSEWHERE.into());
+        return Err(ELSEWHERE);
     }
     reached.check()?;
     Ok(reached)
 }
 
-const ELSEWHERE: &str =
-    "the agent runs in a terminal of its own, not straight in a pane; start it with reins run";
+const ELSEWHERE: Error = Error::fixed(
+    "the agent runs in a terminal of its own, not straight in a pane",
+    "start it with reins run",
+);
 pub(super) const CLOSED: &str = "its pane has closed";

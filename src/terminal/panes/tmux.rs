@@ -1,10 +1,10 @@
 //! A tmux pane. What is typed goes by stdin: an argument would meet tmux's parser, and show in `ps`.
 
 use super::{CLOSED, Reached};
-use crate::protocol::limits::PANE_PATIENCE;
+use crate::protocol::limits::PANE_TIMEOUT;
 use crate::protocol::terminal::{Size, State};
 use crate::sys::process::{self, Process};
-use crate::sys::{self, Result};
+use crate::sys::{self, Error, Result};
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
@@ -15,7 +15,7 @@ pub struct Tmux {
 }
 
 pub fn call(socket: &Path, arguments: &[&str], input: &str) -> Result<String> {
-    process::feed(sys::tmux::client(socket)?.args(arguments), input.into(), PANE_PATIENCE)
+    process::feed(sys::tmux::client(socket)?.args(arguments), input.into(), PANE_TIMEOUT)
 }
 
 fn numbers(line: &str) -> Vec<u32> {
@@ -46,8 +46,10 @@ impl Reached for Tmux {
     fn check(&self) -> Result<()> {
         let format = "#{pane_input_off} #{?#{==:#{window_panes},1},0,#{pane_synchronized}}";
         match numbers(&call(&self.socket, &["display-message", "-p", "-t", &self.id, format], "")?)[..] {
-            [1, _] => Err("input to its pane is off; turn it on with tmux select-pane -e".into()),
-            [_, 1] => Err("keys would reach the panes beside it too; turn synchronize-panes off".into()),
+            [1, _] => Err(Error::fixed("input to its pane is off", "turn it on with tmux select-pane -e")),
+            [_, 1] => {
+                Err(Error::fixed("keys would reach the panes beside it too", "turn synchronize-panes off"))
+            }
             _ => Ok(()),
         }
     }

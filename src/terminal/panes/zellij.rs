@@ -2,7 +2,7 @@
 //! nothing when there is none, so the focus is checked before each use.
 
 use super::{CLOSED, ELSEWHERE, Reached, bracketed};
-use crate::protocol::limits::{PANE_PATIENCE, SETTINGS_BYTES};
+use crate::protocol::limits::{PANE_TIMEOUT, SETTINGS_BYTES};
 use crate::protocol::terminal::State;
 use crate::sys::paths::Paths;
 use crate::sys::process::{self, Process};
@@ -40,11 +40,11 @@ impl Zellij {
         let mut zellij = Command::new(login::find("zellij").ok_or("zellij is not on your PATH")?);
         zellij.env("ZELLIJ_SOCKET_DIR", &self.sockets).arg(format!("--session={}", self.session));
         zellij.args(["action", name]).args(arguments);
-        let _turn = sys::hold(&ONE_AT_A_TIME);
+        let _turn = sys::lock(&ONE_AT_A_TIME);
         let missed = |error: &Error| {
             ["no active session", "not found"].iter().any(|it| error.to_string().contains(it))
         };
-        let mut tries = (0..4).map(|_| process::output(&mut zellij, PANE_PATIENCE));
+        let mut tries = (0..4).map(|_| process::output(&mut zellij, PANE_TIMEOUT));
         tries.find(|result| !result.as_ref().is_err_and(missed)).unwrap_or(Err(CLOSED.into()))
     }
 }
@@ -61,9 +61,15 @@ impl Reached for Zellij {
         let clients = listed.transpose()?.unwrap_or_default();
         let focused: Vec<_> = clients.lines().skip(1).filter_map(|it| it.split_whitespace().nth(1)).collect();
         if focused.is_empty() {
-            Err("zellij takes keys only while its session is attached; attach it, or use reins run".into())
+            Err(Error::fixed(
+                "zellij takes keys only while its session is attached",
+                "attach it, or use reins run",
+            ))
         } else if focused.iter().any(|pane| pane.strip_prefix("terminal_") != Some(&self.id)) {
-            Err("zellij reaches only the pane in focus; focus the agent's pane, or use reins run".into())
+            Err(Error::fixed(
+                "zellij reaches only the pane in focus",
+                "focus the agent's pane, or use reins run",
+            ))
         } else {
             Ok(())
         }

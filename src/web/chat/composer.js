@@ -9,7 +9,7 @@ import { sentence } from "../ui/words.js";
 import { draftOf } from "./drafts.js";
 
 /** Longer than the daemon takes to give up, so that its reason is heard. */
-const PATIENCE_MS = 30_000;
+const TIMEOUT_MS = 30_000;
 const hasKeyboard = matchMedia("(hover: hover) and (pointer: fine)");
 
 /** Markdown's signs and numbers do not come back as text, so only letters are compared. @param {string} text */
@@ -32,7 +32,7 @@ export function composerView(machine, session, onSent) {
   const unread = h("div.log");
   const stop = h(
     "button.button.small",
-    { onclick: attempt(() => machine.api.call("POST", "stop", { session }, PATIENCE_MS)) },
+    { onclick: attempt(() => machine.api.call("POST", "stop", { session }, TIMEOUT_MS)) },
     "Stop",
   );
   // The keyboard would close with each message.
@@ -60,7 +60,7 @@ export function composerView(machine, session, onSent) {
     unseen.push(message);
     failure = "";
     try {
-      await machine.api.call("POST", "send", { session, text: message.text }, PATIENCE_MS);
+      await machine.api.call("POST", "send", { session, text: message.text }, TIMEOUT_MS);
       message.sent = true;
       if (draft.text.startsWith(message.text)) draft.text = draft.text.slice(message.text.length);
       // The person may have gone on to another screen.

@@ -1,6 +1,6 @@
 // One machine's HTTP API. The credential travels in a header, and only to that machine's address.
 
-const PATIENCE_MS = 10_000;
+const TIMEOUT_MS = 10_000;
 
 /** A call that failed. `code` is the daemon's, or `unreachable` if no daemon answered. */
 export class Refusal extends Error {
@@ -43,8 +43,8 @@ export class Client {
   }
 
   /** @param {string} method @param {string} route @param {object} [body] @returns {Promise<any>} */
-  async call(method, route, body, patience = PATIENCE_MS) {
-    const response = await this.send(method, route, AbortSignal.timeout(patience), body);
+  async call(method, route, body, timeout = TIMEOUT_MS) {
+    const response = await this.send(method, route, AbortSignal.timeout(timeout), body);
     return response.json().catch(() => Promise.reject(this.#silent()));
   }
 

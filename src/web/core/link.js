@@ -9,7 +9,7 @@ const SILENCE_MS = 13_000;
 const OVERDUE_MS = 6500;
 /** How long a break reads "reconnecting" before it reads "offline". */
 const GRACE_MS = 6000;
-const ACK_PATIENCE_MS = 4000;
+const ACK_TIMEOUT_MS = 4000;
 
 /** @typedef {"connecting" | "connected" | "reconnecting" | "offline" | "locked" | "unpaired"} LinkState */
 
@@ -152,7 +152,7 @@ export class Link {
     this.#ackDue = false;
     const heard = this.#heard;
     try {
-      await this.api.call("POST", "reply", { type: "ack", ...ack, present: !document.hidden }, ACK_PATIENCE_MS);
+      await this.api.call("POST", "reply", { type: "ack", ...ack, present: !document.hidden }, ACK_TIMEOUT_MS);
       this.#failures = 0;
     } catch (error) {
       // A link that cannot carry this could not carry a verdict, unless a download crowded it out.

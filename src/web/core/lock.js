@@ -7,7 +7,7 @@ import { machines, save, saved } from "./store.js";
 
 /** @typedef {import("./machine.js").Machine} Machine */
 
-const CHALLENGE_PATIENCE_MS = 3000;
+const CHALLENGE_TIMEOUT_MS = 3000;
 
 const random = () => crypto.getRandomValues(new Uint8Array(16));
 
@@ -98,7 +98,7 @@ export async function unlock() {
     .filter(({ link }) => link.state === "locked")
     .map(async (machine) => ({
       machine,
-      ...(await machine.api.call("POST", "challenge", undefined, CHALLENGE_PATIENCE_MS)),
+      ...(await machine.api.call("POST", "challenge", undefined, CHALLENGE_TIMEOUT_MS)),
     }));
   /** @type {{machine: Machine, challenge: string, passkey: string}[]} */
   const asked = (await Promise.allSettled(calls)).flatMap((call) => (call.status === "fulfilled" ? [call.value] : []));

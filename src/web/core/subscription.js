@@ -7,7 +7,7 @@ import { NEXT, REQUESTS, TURNS } from "./notes.js";
 import { vault } from "./vault.js";
 
 /** A browser that cannot reach its push service may never say so. */
-const PATIENCE_MS = 20_000;
+const TIMEOUT_MS = 20_000;
 
 /** @typedef {{id: string, api: import("./api.js").Client}} Peer */
 
@@ -35,7 +35,7 @@ async function subscribe(registration, afresh) {
   const vapid = saved.vapid ?? (await newKey());
   const { pushManager, scope } = registration;
   /** @type {Promise<never>} */
-  const silence = new Promise((_, reject) => setTimeout(reject, PATIENCE_MS, new Error("it did not answer")));
+  const silence = new Promise((_, reject) => setTimeout(reject, TIMEOUT_MS, new Error("it did not answer")));
   const options = { userVisibleOnly: true, applicationServerKey: vapid.public };
   const subscription = await Promise.race([
     pushManager.getSubscription().then((held) => held ?? pushManager.subscribe(options)),

@@ -11,7 +11,7 @@ import { hrefOf, sentence } from "../ui/words.js";
 
 const TITLE = "New session";
 /** The user's profile runs first, and then the agent has a few seconds to announce itself. */
-const PATIENCE_MS = 40_000;
+const TIMEOUT_MS = 40_000;
 
 /**
  * A choice of one.
@@ -54,7 +54,7 @@ export default function startScreen(machineId = "") {
     set(submit, "aria-busy", "true");
     /** @type {Api.Choices} */
     const choices = await machine.api
-      .call("GET", "start", undefined, PATIENCE_MS)
+      .call("GET", "start", undefined, TIMEOUT_MS)
       .finally(() => set(submit, "aria-busy", false));
     const usual = agent || recall("agent");
     agent = (choices.agents.find(({ name }) => name === usual) ?? choices.agents[0])?.name;
@@ -73,7 +73,7 @@ export default function startScreen(machineId = "") {
   const start = async () => {
     setText(problem, "");
     const body = { agent, folder: folder.value, message: message.value };
-    const { run, session } = await machine.api.call("POST", "start", body, PATIENCE_MS);
+    const { run, session } = await machine.api.call("POST", "start", body, TIMEOUT_MS);
     remember("agent", agent);
     draft.text = "";
     if (!form.isConnected) return;

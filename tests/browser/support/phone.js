@@ -6,7 +6,7 @@ import axe from "axe-core";
 import { chromium } from "playwright-core";
 import { BROWSER_FLAGS } from "./links.js";
 import { startMachine } from "./machine.js";
-import { PATIENCE_MS, until } from "./processes.js";
+import { TIMEOUT_MS, until } from "./processes.js";
 
 /** @typedef {import("playwright-core").Page} Page */
 /** @typedef {import("playwright-core").Locator} Locator */
@@ -39,7 +39,7 @@ export async function newPhone(scope, browser, options) {
     locale: "en-GB",
   };
   const context = await browser.newContext({ ...device, ...options });
-  context.setDefaultTimeout(PATIENCE_MS);
+  context.setDefaultTimeout(TIMEOUT_MS);
   await context.addInitScript(keepNotices);
   /** @type {string[]} */
   const faults = [];

@@ -11,7 +11,7 @@ import { listen } from "../../rigs/lifetime.js";
 
 /** @typedef {{after: (cleanup: () => unknown) => void}} Scope a test, or the like */
 
-export const PATIENCE_MS = 30_000;
+export const TIMEOUT_MS = 30_000;
 
 /** @type {Set<import("node:child_process").ChildProcess>} */
 const running = new Set();
@@ -63,7 +63,7 @@ export function start(scope, [program, ...args], options) {
 
 /** The first truthy result of `check`. @template T @param {string} what @param {() => T | Promise<T>} check */
 export async function until(what, check) {
-  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(25)) {
+  for (const deadline = Date.now() + TIMEOUT_MS; Date.now() < deadline; await sleep(25)) {
     const result = await check();
     if (result) return result;
   }

@@ -15,7 +15,7 @@ use crossbeam_channel::RecvTimeoutError;
 use fastrand::Rng;
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
-use reins::protocol::limits::ASK_PATIENCE;
+use reins::protocol::limits::ASK_TIMEOUT;
 use serde_json::json;
 use std::collections::BTreeSet;
 use std::sync::Mutex;
@@ -111,7 +111,7 @@ impl Storm {
             shim.signal(Signal::SIGCONT);
         }
         // A shared request lasts until the desk answers, and Claude Code then kills its hook.
-        let allowed = if is_shared { 2 * TIMEOUT } else { 2 * ASK_PATIENCE + TIMEOUT + SLACK };
+        let allowed = if is_shared { 2 * TIMEOUT } else { 2 * ASK_TIMEOUT + TIMEOUT + SLACK };
         let (mut printed, deadline) = (Vec::new(), Instant::now() + allowed);
         let is_late = loop {
             match shim.stdout.recv_deadline(deadline) {

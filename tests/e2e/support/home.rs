@@ -1,7 +1,7 @@
 //! A scratch home, and reins run in it with nothing else in its environment.
 
 use super::process::{Finished, Process};
-use super::{PATIENCE, REINS, path};
+use super::{REINS, TIMEOUT, path};
 use serde_json::Value;
 use std::ffi::OsStr;
 use std::fs;
@@ -97,7 +97,7 @@ impl Daemon {
     pub fn start(command: &mut Command) -> Self {
         let process = Process::start(command.env("REINS_ADVERTISE", "false"));
         let mut said = Vec::new();
-        while let Ok(line) = process.stderr.recv_timeout(PATIENCE) {
+        while let Ok(line) = process.stderr.recv_timeout(TIMEOUT) {
             if let Some((_, rest)) = line.split_once(" is listening on ") {
                 let port = rest.split(' ').next().unwrap().rsplit(':').next().unwrap().parse().unwrap();
                 return Self { process, port };

@@ -1,6 +1,6 @@
 //! HTTP written out by hand, so that a test controls every header.
 
-use super::{Daemon, Home, PATIENCE};
+use super::{Daemon, Home, TIMEOUT};
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
@@ -69,7 +69,7 @@ impl Http {
 
     pub fn raw(&self, request: impl AsRef<[u8]>) -> Reply {
         let mut stream = TcpStream::connect(("127.0.0.1", self.port)).unwrap();
-        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        stream.set_read_timeout(Some(TIMEOUT)).unwrap();
         stream.write_all(request.as_ref()).unwrap();
         let (mut body, mut head) = (BufReader::new(stream), String::new());
         while body.read_line(&mut head).unwrap() > 2 {}
@@ -101,7 +101,7 @@ impl Reply {
 
     /// The stream's events, for as long as a test waits.
     pub fn events(&mut self) -> impl Iterator<Item = Value> {
-        let deadline = std::time::Instant::now() + PATIENCE;
+        let deadline = std::time::Instant::now() + TIMEOUT;
         let lines = self.body.by_ref().lines().map(Result::unwrap);
         let lines = lines.take_while(move |_| std::time::Instant::now() < deadline);
         lines.filter_map(|line| serde_json::from_str(line.strip_prefix("data: ")?).ok())

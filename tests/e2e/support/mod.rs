@@ -32,7 +32,7 @@ use std::time::{Duration, Instant};
 pub const REINS: &str = env!("CARGO_BIN_EXE_reins");
 
 /// How long anything may take. It is long, since it matters only when a test fails.
-pub const PATIENCE: Duration = Duration::from_secs(40);
+pub const TIMEOUT: Duration = Duration::from_secs(40);
 
 /// A path under `tests/`.
 pub fn in_tests(path: &str) -> PathBuf {
@@ -57,7 +57,7 @@ pub fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
         if let Some(found) = probe() {
             return found;
         }
-        assert!(start.elapsed() < PATIENCE, "gave up waiting for {what}");
+        assert!(start.elapsed() < TIMEOUT, "gave up waiting for {what}");
         std::thread::sleep(Duration::from_millis(20));
     }
 }

@@ -1,6 +1,6 @@
 //! A client that speaks JSON lines: `reins inbox --json` or `reins connect --json`.
 
-use super::{Home, PATIENCE, Process};
+use super::{Home, Process, TIMEOUT};
 use serde_json::{Value, json};
 use std::time::Instant;
 
@@ -37,7 +37,7 @@ impl Phone {
     /// Takes the oldest unread line that has all of `pattern`'s fields, waiting for one if need be.
     #[track_caller]
     pub fn expect(&mut self, pattern: Value) -> Value {
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + TIMEOUT;
         loop {
             if let Some(index) = self.unread.iter().position(|line| fits(line, &pattern)) {
                 return self.unread.remove(index);

@@ -1,6 +1,6 @@
 //! A child process whose output arrives as lines.
 
-use super::{PATIENCE, eventually};
+use super::{TIMEOUT, eventually};
 use crossbeam_channel::Receiver;
 use nix::sys::signal::{Signal, kill};
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
@@ -78,7 +78,7 @@ impl Process {
     /// The next line of stdout.
     #[track_caller]
     pub fn line(&self) -> String {
-        match self.stdout.recv_timeout(PATIENCE) {
+        match self.stdout.recv_timeout(TIMEOUT) {
             Ok(line) => line,
             Err(error) => {
                 panic!("no line came ({error}); stderr: {:#?}", self.stderr.try_iter().collect::<Vec<_>>())
@@ -91,7 +91,7 @@ impl Process {
     pub fn finish(mut self) -> Finished {
         let code = eventually("a process to exit", || self.child.try_wait().unwrap()).code();
         let rest = |lines: &Receiver<String>| {
-            std::iter::from_fn(|| lines.recv_timeout(PATIENCE).ok()).map(|line| line + "\n").collect()
+            std::iter::from_fn(|| lines.recv_timeout(TIMEOUT).ok()).map(|line| line + "\n").collect()
         };
         Finished { code, stdout: rest(&self.stdout), stderr: rest(&self.stderr) }
     }

@@ -51,7 +51,7 @@ impl Terminal {
     pub fn shows(&mut self, text: &str) -> String {
         let start = std::time::Instant::now();
         while !self.rows.join("\n").contains(text) {
-            let event = self.stream.events().next().filter(|_| start.elapsed() < super::PATIENCE);
+            let event = self.stream.events().next().filter(|_| start.elapsed() < super::TIMEOUT);
             let event = event.unwrap_or_else(|| panic!("{text:?} never showed:\n{}", self.rows.join("\n")));
             if event["type"] != "frame" {
                 continue;

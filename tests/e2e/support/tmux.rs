@@ -1,6 +1,6 @@
 //! A terminal: a tmux server of its own, with one pane.
 
-use super::{Home, PATIENCE, Process};
+use super::{Home, Process, TIMEOUT};
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -87,7 +87,7 @@ impl Tmux {
             if screen.contains(text) {
                 return screen;
             }
-            assert!(start.elapsed() < PATIENCE, "{text:?} never showed:\n{screen}");
+            assert!(start.elapsed() < TIMEOUT, "{text:?} never showed:\n{screen}");
             std::thread::sleep(Duration::from_millis(50));
         }
     }

@@ -10,16 +10,16 @@ use crate::protocol::api::{Code, Refusal};
 use crate::protocol::limits;
 use crate::protocol::lock::{Challenge, Passkey, Unlocked};
 use crate::sys;
-use crate::sys::lapsing::Lapsing;
+use crate::sys::ttl_map::TtlMap;
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 
 #[derive(Default)]
 pub struct Unlocks {
     /// Callers with a key that fits.
-    open: Lapsing<Caller, ()>,
+    open: TtlMap<Caller, ()>,
     /// For the hash of each credential, its one outstanding challenge.
-    challenges: Lapsing<String, [u8; 16]>,
+    challenges: TtlMap<String, [u8; 16]>,
 }
 
 impl Unlocks {
@@ -52,7 +52,7 @@ fn open(call: &Call, credential: &Credential) -> Result<Response, Refusal> {
         secret: credential.hash.clone(),
         key: Some(call.paired.store.token.hash(key.expose())),
     };
-    call.daemon.unlocks.open.keep(caller, (), limits::UNLOCK_LIFETIME);
+    call.daemon.unlocks.open.insert(caller, (), limits::UNLOCK_LIFETIME);
     Ok(Response::json(&Unlocked { key: key.expose().into() }))
 }
 
@@ -73,7 +73,7 @@ pub fn disable(call: &Call) -> Result<Response, Refusal> {
 pub fn challenge(call: &Call) -> Result<Response, Refusal> {
     let (passkey, (credential, _)) = (locking_passkey(call)?, browser(call)?);
     let challenge = sys::random().map_err(Refusal::fault)?;
-    call.daemon.unlocks.challenges.keep(credential.hash.clone(), challenge, limits::CHALLENGE_LIFETIME);
+    call.daemon.unlocks.challenges.insert(credential.hash.clone(), challenge, limits::CHALLENGE_LIFETIME);
     Ok(Response::json(&Challenge {
         challenge: BASE64_URL_SAFE_NO_PAD.encode(challenge),
         passkey: passkey.id.clone(),

@@ -9,9 +9,10 @@
 //! |---|---|---|
 //! | [`protocol`] | Every message and limit | nothing |
 //! | [`sys`] | Paths, files, sockets, the clock, processes; all that differs by OS | nothing |
+//! | [`syntax`] | Shell scripts and paths, read from their text alone | protocol |
 //! | [`inbox`] | Requests, sessions and the wait rules, without I/O | protocol |
-//! | [`card`] | What a person reads: diff, risk flags, escaping, Markdown | protocol |
-//! | [`agents`] | One folder for each agent: payload in, verdict out, wiring, transcript, steering | protocol, sys |
+//! | [`card`] | What a person reads: diff, risk flags, escaping, Markdown | protocol, syntax |
+//! | [`agents`] | One folder for each agent: payload in, verdict out, wiring, transcript, steering | protocol, sys, syntax |
 //! | [`pairing`] | The token, devices, links, key lines, and the channel to the daemon | protocol, sys |
 //! | [`shim`] | `reins hook`, and the relay that plugins keep running | protocol, sys, agents, pairing |
 //! | [`push`] | One file for each way to wake a phone | protocol, sys |
@@ -44,6 +45,7 @@ pub mod pairing;
 pub mod protocol;
 pub mod push;
 pub mod shim;
+pub mod syntax;
 pub mod sys;
 pub mod terminal;
 

@@ -7,7 +7,7 @@
 use crate::agents::subject::file_change;
 use crate::protocol::chat::Edit;
 use crate::protocol::hook::{Before, Change, FileChange};
-use crate::protocol::place;
+use crate::syntax::path;
 use std::path::Path;
 
 /// What a patch says about one file.
@@ -64,7 +64,7 @@ pub fn parse(patch: &str) -> Option<Vec<Section<'_>>> {
 pub fn changes(sections: Vec<Section>, cwd: &Path) -> Vec<FileChange> {
     // In a patch, `..` is dropped from an absolute path too before any link is followed.
     let plain = |path: &str| {
-        if path.starts_with('/') { place::join(cwd, path).to_string_lossy().into() } else { path.into() }
+        if path.starts_with('/') { path::join(cwd, path).to_string_lossy().into() } else { path.into() }
     };
     let mut changes = Vec::new();
     for Section { path, action, body } in sections {

@@ -3,7 +3,8 @@
 
 use super::digest;
 use crate::protocol::hook::{Before, Call, Change, FileChange, Replacement, Subject};
-use crate::protocol::{limits, place};
+use crate::protocol::limits;
+use crate::syntax::path;
 use crate::sys::file;
 use serde_json::{Map, Value};
 use std::path::{Path, PathBuf};
@@ -39,7 +40,7 @@ pub fn take_string(input: &mut Map<String, Value>, name: &str) -> Option<String>
 /// A change to the file at `path`, made from that file as it is now.
 pub fn file_change(cwd: &Path, path: String, change: impl FnOnce(Before) -> Change) -> FileChange {
     // Every agent drops a relative path's `..` before it follows any link.
-    let whole = if path.starts_with('/') { PathBuf::from(&path) } else { place::join(cwd, &path) };
+    let whole = if path.starts_with('/') { PathBuf::from(&path) } else { path::join(cwd, &path) };
     let resolved = file::resolve(&whole);
     let before = match file::read_text(&resolved, limits::DIFFED_FILE_BYTES) {
         Ok(text) => text.map_or(Before::Missing, Before::Text),

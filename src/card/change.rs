@@ -5,7 +5,7 @@ use super::hunks::{Hunks, lines};
 use crate::protocol::card::Diff;
 use crate::protocol::hook::{Before, Change, FileChange, Replacement};
 use crate::protocol::limits::EDITED_BYTES;
-use crate::protocol::place;
+use crate::syntax::path;
 use std::borrow::Cow;
 use std::path::Path;
 
@@ -17,7 +17,7 @@ pub fn diff(file: &FileChange) -> Diff {
 /// The diff of a change made from `cwd`, and whether it adds hidden characters.
 pub(super) fn diff_from(cwd: &Path, file: &FileChange) -> (Diff, bool) {
     let mut draft = Draft::default();
-    if !file.resolved.ends_with(place::join(cwd, &file.path)) && file.resolved.is_absolute() {
+    if !file.resolved.ends_with(path::join(cwd, &file.path)) && file.resolved.is_absolute() {
         draft.note(format!("Through a link, this is {}", file.resolved.display()));
     }
     match &file.change {

@@ -11,9 +11,7 @@ mod ids;
 pub mod input;
 pub mod limits;
 pub mod lock;
-pub mod place;
 pub mod push;
-pub mod script;
 pub mod terminal;
 
 pub use ids::{DeviceId, RequestId, SessionId};

@@ -1,7 +1,7 @@
 //! The process that runs a hook. Claude Code names itself in `CLAUDE_PID`. A release or a wrapper that
 //! does not, and any other program that speaks its hooks, is looked for among the hook's ancestors.
 
-use crate::protocol::script::is_shell;
+use crate::syntax::script::is_shell;
 use crate::sys::process::{self, Process};
 use std::env;
 use std::os::unix::process::parent_id;

@@ -4,7 +4,7 @@
 use super::typing::disarmed;
 use crate::agents::steering::Keyboard;
 use crate::protocol::limits::TYPED_LINE_BYTES;
-use crate::protocol::script::is_shell;
+use crate::syntax::script::is_shell;
 use crate::sys::{Error, Result};
 
 pub fn send(keyboard: &dyn Keyboard, arguments: &[String], text: &str) -> Result<()> {

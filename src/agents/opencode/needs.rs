@@ -6,7 +6,7 @@
 use super::session::Tool;
 use super::shell;
 use crate::protocol::hook::FileChange;
-use crate::protocol::place;
+use crate::syntax::path;
 use std::path::{Path, PathBuf};
 
 pub const OUTSIDE: &str = "external_directory";
@@ -90,14 +90,14 @@ fn named_path(word: &str, folder: &Path, home: &Path) -> Option<PathBuf> {
         return None;
     }
     Some(match Path::new(fixed).strip_prefix("~") {
-        Ok(rest) => place::join(home, rest.to_str()?),
-        Err(_) => place::join(folder, fixed),
+        Ok(rest) => path::join(home, rest.to_str()?),
+        Err(_) => path::join(folder, fixed),
     })
 }
 
 impl Places {
     pub fn absolute(&self, path: &str) -> PathBuf {
-        place::join(&self.directory, path)
+        path::join(&self.directory, path)
     }
 
     fn relative(&self, path: &Path) -> String {

@@ -1,7 +1,7 @@
 //! A script cut into the commands that OpenCode matches against its rules: each as it was written,
 //! quotes and all, with those in substitutions too. No input is an error.
 
-use crate::protocol::script::{self, Budget, SUBSHELL, Word, is_assignment};
+use crate::syntax::script::{self, Budget, SUBSHELL, Word, is_assignment};
 
 /// Words that a command may follow.
 const OPENERS: [&str; 9] = ["if", "then", "elif", "else", "while", "until", "do", "{", "!"];

@@ -3,7 +3,8 @@
 use crate::agents::plugin::Request;
 use crate::agents::subject::{self, take_string, take_strings};
 use crate::protocol::hook::{Ask, Call, Origin, Replacement, Subject, Verdict};
-use crate::protocol::{Silence, Wait, place};
+use crate::protocol::{Silence, Wait};
+use crate::syntax::path;
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -53,11 +54,11 @@ fn subject(tool: &str, input: &mut Map<String, Value>, cwd: &Path, home: &Path) 
 /// The file that Pi means: it takes `~` and `file://`, and drops `..` before it follows any link.
 fn expand(path: &str, cwd: &Path, home: &Path) -> String {
     let file = match (path.strip_prefix("~/"), path.strip_prefix("file://")) {
-        (Some(rest), _) => place::join(home, rest.trim_start_matches('/')),
+        (Some(rest), _) => path::join(home, rest.trim_start_matches('/')),
         (_, Some(url)) => {
-            place::join(cwd, &percent_decode_str(url.trim_start_matches("localhost")).decode_utf8_lossy())
+            path::join(cwd, &percent_decode_str(url.trim_start_matches("localhost")).decode_utf8_lossy())
         }
-        _ => place::join(cwd, path),
+        _ => path::join(cwd, path),
     };
     file.to_string_lossy().into()
 }

@@ -7,8 +7,8 @@ mod script;
 use crate::protocol::card::Risk;
 use crate::protocol::hook::{FileChange, Origin};
 use crate::protocol::limits::PATH_BYTES;
-use crate::protocol::place;
-use crate::protocol::script::Budget;
+use crate::syntax::path;
+use crate::syntax::script::Budget;
 use serde_json::Value;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -121,12 +121,12 @@ impl<'a> Survey<'a> {
         let rest = rest.trim_start_matches('/');
         let located = match first {
             _ if self.budget.spent => return None,
-            "~" | "$HOME" | "${HOME}" => place::join(self.home, rest),
-            "$PWD" | "${PWD}" => place::join(self.cwd.as_ref()?, rest),
-            "" => place::join(Path::new("/"), rest),
+            "~" | "$HOME" | "${HOME}" => path::join(self.home, rest),
+            "$PWD" | "${PWD}" => path::join(self.cwd.as_ref()?, rest),
+            "" => path::join(Path::new("/"), rest),
             _ if first.starts_with('$') => return None,
-            _ if first.starts_with('~') => place::join(self.home.parent()?, &path[1..]),
-            _ => place::join(self.cwd.as_ref()?, path),
+            _ if first.starts_with('~') => path::join(self.home.parent()?, &path[1..]),
+            _ => path::join(self.cwd.as_ref()?, path),
         };
         (!path.is_empty() && located.as_os_str().len() < PATH_BYTES).then_some(located)
     }

@@ -1,6 +1,6 @@
 //! What well-known programs do with their arguments.
 
-use crate::protocol::script::is_shell;
+use crate::syntax::script::is_shell;
 
 /// A program that runs the rest of its arguments as a command.
 pub struct Wrapper {

@@ -2,7 +2,7 @@
 
 use super::programs::{self, Code};
 use super::{Flag, Survey};
-use crate::protocol::script::{Command, SUBSHELL, Word, is_assignment, is_shell, parse};
+use crate::syntax::script::{Command, SUBSHELL, Word, is_assignment, is_shell, parse};
 
 /// What stands in a word for downloaded text. Read again as a script, it is a download again.
 const DOWNLOADED: &str = "$(curl)";

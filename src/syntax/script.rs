@@ -2,7 +2,7 @@
 //!
 //! Nothing is expanded and no input is an error: a card must be made of whatever was asked.
 
-use super::limits::{SCRIPT_DEPTH, SCRIPT_WORDS};
+use crate::protocol::limits::{SCRIPT_DEPTH, SCRIPT_WORDS};
 use std::ops::Range;
 
 /// What stands in a word for the output of a command.

@@ -1,0 +1,4 @@
+//! Shell scripts and paths, read from their text alone.
+
+pub mod path;
+pub mod script;

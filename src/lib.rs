@@ -23,8 +23,8 @@
 //!
 //! The phone app is in `web/`: ES modules that `build.rs` embeds.
 //!
-//! To follow one request, read [`shim`], `daemon/hooks.rs`, `inbox/requests.rs`, `daemon/events.rs` and
-//! `inbox/answers.rs`. Every route, and who may use it, is in [`daemon::routes::ROUTES`].
+//! To follow one request, read [`shim`], `daemon/threads/hooks.rs`, `inbox/requests.rs`,
+//! `daemon/api/events.rs` and `inbox/answers.rs`. Every route, and who may use it, is in [`daemon::api::ROUTES`].
 //!
 //! | Word | Meaning |
 //! |---|---|

@@ -1,7 +1,7 @@
 //! `reins log`.
 
 use super::out;
-use crate::daemon::history;
+use crate::daemon::state::history;
 use crate::protocol::history::Entry;
 use crate::sys::paths::Paths;
 use crate::sys::{Result, clock};

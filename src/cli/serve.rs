@@ -147,7 +147,7 @@ pub fn run(Args { flags }: Args) -> Result<()> {
     let paths = Paths::from_env()?;
     let socket = paths.socket();
     let daemon = Daemon::start(paths, config, inherited)?;
-    log::info!("reins {} is listening on {} and {}", crate::BUILD, daemon.address(), socket.display());
+    log::info!("reins {} is listening on {} and {}", crate::BUILD, daemon.address, socket.display());
     activation::notify_ready();
     let signal = signals.wait()?;
     log::info!("stopping on {signal}");

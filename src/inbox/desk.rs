@@ -112,7 +112,7 @@ impl Inbox {
 
     /// Whether a holding request from `source` would be held for a push, so that typing must be looked
     /// at first. The session begins now if it is new.
-    pub fn would_summon(&mut self, source: &Source, now: Now) -> bool {
+    pub fn would_await_push(&mut self, source: &Source, now: Now) -> bool {
         let has_desk = self.track(source, now).is_some_and(|session| !session.headless);
         has_desk && self.pushes.is_on() && !self.pushes.is_cooling(now) && !self.any_attached(now)
     }

@@ -33,7 +33,7 @@ pub enum Phase {
     /// A sign that an attached phone really has it.
     Offered,
     /// A phone that was pushed.
-    Summoning,
+    AwaitingPush,
     /// An answer.
     Answerable,
 }
@@ -119,8 +119,8 @@ impl Inbox {
             Wait::Shared => (Phase::Answerable, limits::SHARED_WAIT, limits::SHARED_WAIT),
             Wait::Holding if held_before => return self.pass(request, now),
             Wait::Holding if attached => (Phase::Offered, limits::ACK_WAIT.min(self.timeout), self.timeout),
-            Wait::Holding if self.may_summon(&request.source, now) => {
-                (Phase::Summoning, limits::PUSH_HOLD, limits::PUSH_HOLD)
+            Wait::Holding if self.may_await_push(&request.source, now) => {
+                (Phase::AwaitingPush, limits::PUSH_HOLD, limits::PUSH_HOLD)
             }
             Wait::Holding => return self.pass(request, now),
         };
@@ -146,8 +146,8 @@ impl Inbox {
         self.effects.push(Effect::Grant(id.clone(), deadline));
         self.broadcast(Event::Request(open.view(now)));
         self.requests.insert(seq, open);
-        if phase == Phase::Summoning {
-            self.summon(seq, now);
+        if phase == Phase::AwaitingPush {
+            self.push_for_hold(seq, now);
         }
         self.publish(source.as_ref(), now);
         Some(id)
@@ -201,15 +201,16 @@ impl Inbox {
             let (opened, hold_until) = (open.opened.clock, open.opened.clock + limits::PUSH_HOLD);
             match open.phase {
                 Phase::Offered if open.deadline < open.promised => {
-                    let summon = now.clock < hold_until && self.may_summon(&open.request.source, now);
+                    let awaits_push =
+                        now.clock < hold_until && self.may_await_push(&open.request.source, now);
                     self.doubt_phones(opened);
-                    if summon {
-                        self.extend(seq, Phase::Summoning, hold_until, now);
-                        self.summon(seq, now);
+                    if awaits_push {
+                        self.extend(seq, Phase::AwaitingPush, hold_until, now);
+                        self.push_for_hold(seq, now);
                         continue;
                     }
                 }
-                Phase::Summoning => self.pushes.cool_down(now),
+                Phase::AwaitingPush => self.pushes.cool_down(now),
                 _ => {}
             }
             self.close(seq, Outcome::Expired, Ending::default(), now);

@@ -112,7 +112,9 @@ impl World {
     }
 
     fn open(&mut self, request: NewRequest) -> Option<RequestId> {
-        if request.wait == Wait::Holding && self.act(|inbox, now| inbox.would_summon(&request.source, now)) {
+        if request.wait == Wait::Holding
+            && self.act(|inbox, now| inbox.would_await_push(&request.source, now))
+        {
             self.look(
                 request
                     .source

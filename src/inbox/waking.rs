@@ -46,13 +46,13 @@ impl Pushes {
 
 impl Inbox {
     /// Whether a holding request may wait for a phone that has to be woken first.
-    pub(super) fn may_summon(&self, source: &Source, now: Now) -> bool {
+    pub(super) fn may_await_push(&self, source: &Source, now: Now) -> bool {
         self.pushes.is_on() && !self.pushes.is_cooling(now) && !self.is_at_desk(source.session.as_ref(), now)
     }
 
     /// Pushes for a hold, unless a phone has been called for another already.
-    pub(super) fn summon(&mut self, seq: u64, now: Now) {
-        if !self.requests.values().any(|open| open.phase == Phase::Summoning && open.pushed) {
+    pub(super) fn push_for_hold(&mut self, seq: u64, now: Now) {
+        if !self.requests.values().any(|open| open.phase == Phase::AwaitingPush && open.pushed) {
             self.push(Wake::NeedsYou, now);
         }
         self.requests.entry(seq).and_modify(|open| open.pushed = true);
@@ -61,7 +61,7 @@ impl Inbox {
     /// Says that a push reached none of its devices. No phone is coming, so holds for one end.
     pub fn push_failed(&mut self, devices: &[DeviceId], wake: Wake, now: Now) {
         self.pushes.latest.retain(|device, _| !devices.contains(device));
-        for seq in self.select(|open| wake == Wake::NeedsYou && open.phase == Phase::Summoning) {
+        for seq in self.select(|open| wake == Wake::NeedsYou && open.phase == Phase::AwaitingPush) {
             self.close(seq, Outcome::Expired, Ending::default(), now);
         }
     }

@@ -90,7 +90,7 @@ pub const STREAMS: usize = 64;
 /// Connections open at once on one listener.
 pub const CONNECTIONS: usize = 4096;
 /// Connections on the TCP port that have shown no credential yet. The oldest makes room.
-pub const STRANGERS: usize = 128;
+pub const UNAUTHENTICATED: usize = 128;
 /// Events waiting for one slow client before it is dropped to resync.
 pub const QUEUED_EVENTS: usize = 4096;
 /// Secrets that one device may hold: its terminal client, its browser, its installed app.

@@ -8,6 +8,7 @@ pub mod clock;
 pub mod env_file;
 mod error;
 pub mod file;
+pub mod keyed_lock;
 pub mod login;
 mod mutex;
 #[cfg_attr(target_os = "macos", path = "macos.rs")]

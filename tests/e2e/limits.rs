@@ -146,7 +146,8 @@ fn idle_and_slow_connections_starve_no_hook_or_phone_and_are_dropped() {
         stream.set_nonblocking(true).unwrap();
         (stream, !opening.is_empty())
     };
-    let mut strangers: Vec<_> = openings.into_iter().cycle().take(3 * limits::STRANGERS).map(open).collect();
+    let mut strangers: Vec<_> =
+        openings.into_iter().cycle().take(3 * limits::UNAUTHENTICATED).map(open).collect();
     assert_serves(&home, &browser);
     assert_eq!(events.event("resolved")["outcome"], "allowed");
 

@@ -64,7 +64,7 @@ impl Stage {
 
     /// Returns the address that opens the app.
     fn pair(&self) -> Result<String> {
-        let (store, base) = (Store::open(&self.paths)?, Base::localhost(self.daemon.address().port()));
+        let (store, base) = (Store::open(&self.paths)?, Base::localhost(self.daemon.address.port()));
         let offering = Offering { store: &store, name: Some("demo".into()), lifetime: limits::SHARED_WAIT };
         let (id, invitation) = offering.to_browser(&base)?;
         // Paired from the start, so that the requests wait for the browser to open.

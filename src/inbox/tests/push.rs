@@ -206,6 +206,6 @@ fn a_turn_that_ended_before_push_was_on_is_not_pushed() {
 #[test]
 fn a_session_whose_desk_is_still_being_looked_at_is_in_no_snapshot() {
     let mut world = World::with_push();
-    assert!(world.act(|inbox, now| inbox.would_summon(&source(), now)));
+    assert!(world.act(|inbox, now| inbox.would_await_push(&source(), now)));
     assert_eq!(world.inbox.sessions(), []);
 }

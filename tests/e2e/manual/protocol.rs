@@ -2,7 +2,7 @@
 
 use super::source;
 use crate::support::*;
-use reins::daemon::routes::ROUTES;
+use reins::daemon::api::ROUTES;
 use std::collections::BTreeSet;
 
 const PAGE: &str = "man/reins-protocol.7";

@@ -1,0 +1,133 @@
+//! A chat's stream: the newest page, then what is added. It sleeps on the transcript, or on word from
+//! the plugin, and lasts only while its client stays.
+
+use super::{ChatSource, fetch, shown, source, steer};
+use crate::agents::transcript::Mark;
+use crate::card;
+use crate::daemon::http::{RouteCall, Sink};
+use crate::daemon::state::followers::Follower;
+use crate::daemon::state::{Daemon, intake};
+use crate::protocol::SessionId;
+use crate::protocol::chat::{Event, Page, Record, Steering};
+use crate::protocol::limits::PAGE_ITEMS;
+use crate::sys::watch::Watch;
+use crate::sys::{Result, waker};
+use std::os::fd::AsFd;
+
+/// What a client has been sent.
+enum Progress {
+    Nothing,
+    Missing(String),
+    /// A transcript that had yet to be written.
+    Blank,
+    UpTo(Mark),
+    /// A plugin's newest page.
+    Fetched(Vec<Record>),
+}
+
+struct ChatReader<'a> {
+    daemon: &'a Daemon,
+    session: &'a SessionId,
+    source: Option<ChatSource>,
+    watch: Watch,
+    sent: Progress,
+}
+
+impl ChatReader<'_> {
+    /// What the client lacks, if anything.
+    fn look(&mut self) -> Option<Event> {
+        self.read().unwrap_or_else(|cause| {
+            self.source = None;
+            let reason = intake::reason(&cause);
+            match std::mem::replace(&mut self.sent, Progress::Missing(reason.clone())) {
+                Progress::Missing(before) if before == reason => None,
+                _ => Some(Event::Missing { reason }),
+            }
+        })
+    }
+
+    fn read(&mut self) -> Result<Option<Event>> {
+        let source = self.source.take().map_or_else(|| source(self.daemon, self.session), Ok)?;
+        let (added, now) = match self.source.insert(source) {
+            ChatSource::File(shelf, path) => {
+                self.watch.aim(&shelf.place(path)?.0);
+                let Some(transcript) = shelf.open(path)? else {
+                    // It may have moved, and the next hook will say where to.
+                    self.source = None;
+                    let is_news =
+                        !matches!(std::mem::replace(&mut self.sent, Progress::Blank), Progress::Blank);
+                    return Ok(is_news.then(|| Event::Page(Page::default())));
+                };
+                let end = transcript.end();
+                let added = match self.sent {
+                    Progress::UpTo(start) => transcript.between(start, end),
+                    _ => None,
+                };
+                (added.ok_or_else(|| transcript.page(end, PAGE_ITEMS)), Progress::UpTo(end))
+            }
+            ChatSource::Plugin => {
+                let page = fetch(self.daemon, self.session, None)?;
+                let now = Progress::Fetched(page.items.clone());
+                let added = match &self.sent {
+                    Progress::Fetched(before) => changes(before, &page.items),
+                    _ => None,
+                };
+                (added.ok_or(page), now)
+            }
+        };
+        self.sent = now;
+        Ok(match added {
+            Ok(records) if records.is_empty() => None,
+            Ok(records) => Some(Event::Items { items: records.into_iter().map(card::item).collect() }),
+            Err(page) => Some(Event::Page(shown(page))),
+        })
+    }
+}
+
+/// The records of `now` that are new or changed, unless some have been taken out or put in between.
+fn changes(before: &[Record], now: &[Record]) -> Option<Vec<Record>> {
+    let first = now.first()?;
+    let kept = &before[before.iter().position(|record| record.key == first.key)?..];
+    let is_continued = kept.len() <= now.len() && kept.iter().zip(now).all(|(old, new)| old.key == new.key);
+    let changed = now.iter().enumerate().filter(|&(index, record)| kept.get(index) != Some(record));
+    is_continued.then(|| changed.map(|(_, record)| record.clone()).collect())
+}
+
+pub fn follow(call: &RouteCall, mut sink: Sink) {
+    let (daemon, client) = (call.daemon, sink.wire().clone());
+    let session = SessionId(call.head.parameter("session").unwrap_or_default().into());
+    let Ok((waker, mut wakeups)) = waker::pair() else { return };
+    let _listed =
+        daemon.followers.add(Follower { session: session.clone(), caller: call.caller.clone(), waker });
+    let mut reader = ChatReader {
+        daemon,
+        session: &session,
+        source: None,
+        watch: Watch::default(),
+        sent: Progress::Nothing,
+    };
+    let (mut steering, mut is_woken) = (None::<Steering>, true);
+    while !client.has_hung_up() {
+        let is_quiet = !is_woken && matches!(reader.sent, Progress::Fetched(_));
+        let news = if is_quiet { None } else { reader.look() };
+        // Asked after reading, so that nothing written since a device was removed can reach it.
+        if call.caller.actor(daemon, &daemon.sync_devices()).is_err() || sink.send(news).is_err() {
+            break;
+        }
+        // Looking at a pane takes a few processes, so it is not done for every line.
+        let may_have_opened = is_woken && steering.as_ref().is_none_or(|before| before.no_send.is_some());
+        if sink.owes_ping() || may_have_opened {
+            let now = steer::steering(daemon, &session);
+            let event =
+                if steering.as_ref() == Some(&now) { Event::Ping } else { Event::Steering(now.clone()) };
+            steering = Some(now);
+            if sink.send([event]).is_err() {
+                break;
+            }
+        }
+        reader.watch.wait(&[client.as_fd(), wakeups.as_fd()], Some(sink.until_ping()));
+        is_woken = wakeups.was_woken();
+    }
+    // Closing a watch takes the kernel some milliseconds, which the client need not wait for.
+    client.close();
+}

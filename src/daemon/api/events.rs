@@ -1,0 +1,70 @@
+//! The event stream: a snapshot, then every change, with nothing lost or repeated between the two.
+
+use crate::card;
+use crate::daemon::http::{RouteCall, Sink};
+use crate::daemon::state::hub::Stream;
+use crate::daemon::state::{Daemon, desks};
+use crate::protocol::api::{Event, Hello};
+use crate::protocol::limits;
+use crossbeam_channel::{Receiver, RecvTimeoutError};
+use std::io;
+use std::sync::Arc;
+
+pub fn follow(call: &RouteCall, mut sink: Sink) {
+    let daemon = call.daemon;
+    let Ok(device) = call.actor() else { return };
+    let [present, once] =
+        ["present", "once"].map(|name| call.head.parameter(name).is_some_and(|value| value.is_empty()));
+    // Nobody may have looked for a long time, and the snapshot should not list the dead.
+    desks::look(daemon, true);
+    let (queue, events) = crossbeam_channel::bounded(limits::QUEUED_EVENTS);
+    let stream = Stream { queue, caller: call.caller.clone(), wire: sink.wire().clone() };
+    let (id, snapshot) = daemon.hub.with(|state, now| {
+        if let Some(surplus) = state.inbox.surplus_stream() {
+            state.drop_stream(surplus);
+        }
+        let id = state.inbox.connect(device.clone(), present, now);
+        state.streams.insert(id, stream);
+        (id, state.inbox.snapshot(now))
+    });
+    let hello = Hello {
+        stream: id,
+        machine: daemon.machine(),
+        device,
+        steering: daemon.config.steering,
+        lock: call.caller.has_lock(&call.paired),
+    };
+    log::info!("{:?} connected", hello.device.name);
+    let name = hello.device.name.clone();
+    // Checked again now that the stream is listed, so that a removal in between cannot be missed.
+    if call.caller.actor(daemon, &daemon.sync_devices()).is_ok() {
+        let opening = [Event::Hello(hello)].into_iter().chain(snapshot).chain([Event::Ready]);
+        if sink.send(opening).is_ok() && !once {
+            let _ = relay(daemon, &events, &mut sink);
+        }
+    }
+    daemon.hub.with(|state, _| state.drop_stream(id));
+    log::info!("{name:?} disconnected");
+}
+
+fn relay(daemon: &Daemon, events: &Receiver<Arc<Event>>, sink: &mut Sink) -> io::Result<()> {
+    let log = |event: &Arc<Event>| {
+        log::debug!("event: {}", card::line(&format!("{event:?}"), limits::EXCERPT_CHARS));
+    };
+    loop {
+        match events.recv_timeout(sink.until_ping()) {
+            Ok(first) => {
+                let batch = [first].into_iter().chain(events.try_iter().take(limits::QUEUED_EVENTS));
+                sink.send(batch.inspect(log))?;
+            }
+            Err(RecvTimeoutError::Disconnected) => return Ok(()),
+            Err(RecvTimeoutError::Timeout) => {}
+        }
+        if sink.owes_ping() {
+            sink.send([Event::Ping])?;
+            // Nothing announces a deleted token, or a key to app lock that has lapsed.
+            daemon.sync_devices();
+            daemon.recheck();
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! The HTTP API: a file for each group of routes, their table, and the loop that serves from it.
+
+mod app_lock;
+mod chat;
+mod connection;
+mod devices;
+mod events;
+mod push;
+mod replies;
+mod routes;
+mod start;
+mod terminals;
+
+pub use connection::serve;
+pub use routes::ROUTES;

@@ -1,0 +1,72 @@
+//! Routes that read or change the inbox.
+
+use crate::card;
+use crate::daemon::http::{Response, RouteCall};
+use crate::daemon::state::{desks, streams};
+use crate::protocol::api::{Answer, Decision, Refusal, Released, Reply, Status};
+use crate::protocol::limits;
+
+pub fn reply(call: &RouteCall) -> Result<Response, Refusal> {
+    let (actor, reply) = (call.actor()?, call.json()?);
+    log::debug!("reply from {:?}: {reply:?}", actor.name);
+    let hub = &call.daemon.hub;
+    match reply {
+        Reply::Ack(ack) => {
+            hub.with(|state, now| state.inbox.acknowledge(&actor, &ack, now))?;
+            if ack.present {
+                call.daemon.unlocks.prolong(&call.caller);
+            }
+        }
+        Reply::Answer(answer) => {
+            // The watcher may not have noticed yet that this shim has gone.
+            let shim = hub.with(|state, _| state.waiters.get(&answer.id).map(|waiter| waiter.wire.clone()));
+            let is_gone = shim.is_some_and(|wire| wire.has_hung_up());
+            let shown = shown(&answer);
+            hub.with(|state, now| {
+                if is_gone {
+                    state.inbox.withdraw(&answer.id, now);
+                }
+                state.inbox.answer(actor, answer, shown, now)
+            })?;
+        }
+    }
+    Ok(Response::done())
+}
+
+/// What history keeps of the words in an answer.
+fn shown(answer: &Answer) -> Option<String> {
+    let words = match answer.decision {
+        Decision::Deny => answer.message.clone()?,
+        Decision::Allow => {
+            let answers = answer
+                .answers
+                .iter()
+                .flatten()
+                .map(|(question, chosen)| format!("{question} {}", chosen.texts().join(", ")));
+            answers.collect::<Vec<_>>().join("\n")
+        }
+        Decision::Desk => return None,
+    };
+    (!words.trim().is_empty()).then(|| card::excerpt(&words, limits::EXCERPT_CHARS))
+}
+
+pub fn status(call: &RouteCall) -> Result<Response, Refusal> {
+    let daemon = call.daemon;
+    desks::look(daemon, true);
+    streams::prune(daemon);
+    let (machine, listen) = (daemon.machine(), daemon.address.to_string());
+    Ok(Response::json(&daemon.hub.with(|state, now| Status {
+        machine,
+        pid: std::process::id(),
+        build: crate::BUILD.into(),
+        listen,
+        open_requests: state.inbox.open_requests(),
+        sessions: state.inbox.sessions(),
+        clients: state.inbox.clients(now),
+        wakeable: state.inbox.wakeable(),
+    })))
+}
+
+pub fn release(call: &RouteCall) -> Result<Response, Refusal> {
+    Ok(Response::json(&Released { released: call.daemon.hub.with(|state, now| state.inbox.release(now)) }))
+}

@@ -1,0 +1,86 @@
+//! The table of routes.
+
+use super::{app_lock, chat, devices, events, push, replies, start, terminals};
+use crate::daemon::http::access::Needs;
+use crate::daemon::http::{Response, RouteCall, Sink};
+use crate::protocol::api::Refusal;
+use std::fmt;
+
+/// One route of the API. Any other path is a file of the phone app.
+pub struct Route {
+    pub method: &'static str,
+    pub path: &'static str,
+    pub needs: Needs,
+    pub(super) handler: Handler,
+}
+
+impl fmt::Display for Route {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.method, self.path)
+    }
+}
+
+pub(super) enum Handler {
+    /// Answers, and leaves the connection for the next request.
+    Once(fn(&RouteCall) -> Result<Response, Refusal>),
+    /// Sends events until the connection ends.
+    Stream(fn(&RouteCall, Sink)),
+    /// Turns the connection into a hook's channel.
+    Hook,
+}
+
+const fn once(
+    method: &'static str,
+    path: &'static str,
+    needs: Needs,
+    answer: fn(&RouteCall) -> Result<Response, Refusal>,
+) -> Route {
+    Route { method, path, needs, handler: Handler::Once(answer) }
+}
+
+const fn stream(path: &'static str, needs: Needs, follow: fn(&RouteCall, Sink)) -> Route {
+    Route { method: "GET", path, needs, handler: Handler::Stream(follow) }
+}
+
+/// Every route. What each takes and returns is in the module of [`protocol`](crate::protocol) that its
+/// group names.
+pub const ROUTES: &[Route] = &[
+    // hook
+    Route { method: "GET", path: "/v1/hook", needs: Needs::Token, handler: Handler::Hook },
+    // api
+    stream("/v1/events", Needs::Answering, events::follow),
+    once("POST", "/v1/reply", Needs::Answering, replies::reply),
+    once("POST", "/v1/claim", Needs::Invitation, devices::claim),
+    once("POST", "/v1/handoff", Needs::Answering, devices::handoff),
+    once("POST", "/v1/device", Needs::Answering, devices::rename),
+    once("DELETE", "/v1/device", Needs::Device, devices::forget),
+    once("GET", "/v1/status", Needs::Owner, replies::status),
+    once("POST", "/v1/release", Needs::Owner, replies::release),
+    // chat
+    stream("/v1/chat", Needs::Answering, chat::follow),
+    once("POST", "/v1/chat/earlier", Needs::Answering, chat::earlier),
+    once("GET", "/v1/recent", Needs::Answering, chat::recent),
+    once("POST", "/v1/send", Needs::Steering, chat::send),
+    once("POST", "/v1/stop", Needs::Steering, chat::stop),
+    // lock
+    once("POST", "/v1/lock", Needs::Answering, app_lock::enable),
+    once("DELETE", "/v1/lock", Needs::Answering, app_lock::disable),
+    once("POST", "/v1/challenge", Needs::Device, app_lock::challenge),
+    once("POST", "/v1/unlock", Needs::Device, app_lock::unlock),
+    once("DELETE", "/v1/unlock", Needs::Device, app_lock::relock),
+    // push
+    once("GET", "/v1/push", Needs::Answering, push::subscribed),
+    once("POST", "/v1/push", Needs::Answering, push::subscribe),
+    once("DELETE", "/v1/push", Needs::Answering, push::unsubscribe),
+    once("POST", "/v1/receipt", Needs::Device, push::receipt),
+    once("POST", "/v1/push/test", Needs::Owner, push::test),
+    once("GET", "/v1/receipts", Needs::Owner, push::receipts),
+    // terminal
+    once("POST", "/v1/terminal", Needs::Steering, terminals::open),
+    stream("/v1/terminal", Needs::Steering, terminals::follow),
+    once("DELETE", "/v1/terminal", Needs::Steering, terminals::close),
+    once("POST", "/v1/terminal/input", Needs::Steering, terminals::input),
+    once("POST", "/v1/terminal/scrollback", Needs::Steering, terminals::scrollback),
+    once("GET", "/v1/start", Needs::Steering, start::choices),
+    once("POST", "/v1/start", Needs::Steering, start::start),
+];

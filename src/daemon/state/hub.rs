@@ -1,0 +1,131 @@
+//! The shared state and its one lock, and the carrying out of what the inbox decides.
+//!
+//! Under the lock, messages are only queued. History is written after it is released. A verdict waits for
+//! that one write, so a crash loses no record of it, and goes to its shim whether or not the write worked.
+
+use super::Caller;
+use super::desks::Desk;
+use super::history::Log;
+use crate::inbox::{Effect, Inbox, Now};
+use crate::protocol::api::{self, Event};
+use crate::protocol::hook::Verdict;
+use crate::protocol::{DeviceId, RequestId, SessionId, Wake};
+use crate::sys::clock;
+use crate::sys::lock;
+use crate::sys::wire::Wire;
+use crossbeam_channel::Sender;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+/// What a hook's thread hears while it waits.
+pub enum WaitUpdate {
+    /// Wait until then.
+    Grant(Duration),
+    End(Option<Verdict>),
+}
+
+/// A shim that waits for a verdict.
+pub struct Waiter {
+    pub updates: Sender<WaitUpdate>,
+    pub wire: Wire,
+}
+
+/// An open event stream. Removing it ends the stream, once its queue is sent.
+pub struct Stream {
+    pub queue: Sender<Arc<Event>>,
+    pub caller: Caller,
+    pub wire: Wire,
+}
+
+pub struct State {
+    pub inbox: Inbox,
+    pub waiters: HashMap<RequestId, Waiter>,
+    pub streams: HashMap<u64, Stream>,
+    pub desks: HashMap<SessionId, Arc<Desk>>,
+    /// Connections to close when their device is removed.
+    pub device_links: Vec<(DeviceId, Wire)>,
+    /// How long the watcher is sleeping for.
+    pub pace: Duration,
+}
+
+impl State {
+    pub fn drop_stream(&mut self, id: u64) -> Option<Stream> {
+        self.inbox.disconnect(id);
+        self.streams.remove(&id)
+    }
+
+    fn broadcast(&mut self, event: Event) {
+        if let Event::Session(api::Session { id, state: api::State::Ended, .. }) = &event {
+            self.desks.remove(id);
+        }
+        let event = Arc::new(event);
+        // A client too slow to keep up loses its stream, and catches up from the next snapshot.
+        for (id, _) in self.streams.extract_if(|_, stream| stream.queue.try_send(event.clone()).is_err()) {
+            self.inbox.disconnect(id);
+        }
+    }
+}
+
+pub struct Hub {
+    state: Mutex<State>,
+    pub log: Log,
+    /// Tells the watcher to reconsider its sleep.
+    watcher: Sender<()>,
+    pushes: Sender<(Vec<DeviceId>, Wake)>,
+}
+
+/// The present moment.
+pub fn now() -> Now {
+    Now { clock: clock::now(), unix_ms: clock::unix_ms() }
+}
+
+impl Hub {
+    pub fn new(inbox: Inbox, log: Log, watcher: Sender<()>, pushes: Sender<(Vec<DeviceId>, Wake)>) -> Self {
+        let state = State {
+            inbox,
+            waiters: HashMap::new(),
+            streams: HashMap::new(),
+            desks: HashMap::new(),
+            device_links: Vec::new(),
+            pace: Duration::MAX,
+        };
+        Self { state: Mutex::new(state), log, watcher, pushes }
+    }
+
+    pub fn wake_watcher(&self) {
+        let _ = self.watcher.try_send(());
+    }
+
+    /// Runs `act` under the lock, then does all that it led to.
+    pub fn with<T>(&self, act: impl FnOnce(&mut State, Now) -> T) -> T {
+        let (mut entries, mut endings) = (Vec::new(), Vec::new());
+        let mut state = lock(&self.state);
+        let result = act(&mut state, now());
+        for effect in state.inbox.take_effects() {
+            match effect {
+                Effect::Broadcast(event) => state.broadcast(event),
+                Effect::Record(entry) => entries.push(entry),
+                Effect::Grant(id, until) => {
+                    if let Some(waiter) = state.waiters.get(&id) {
+                        let _ = waiter.updates.send(WaitUpdate::Grant(until));
+                    }
+                }
+                Effect::End(id, verdict) => {
+                    endings.extend(state.waiters.remove(&id).map(|waiter| (waiter, verdict)))
+                }
+                Effect::Push(devices, wake) => drop(self.pushes.send((devices, wake))),
+            }
+        }
+        if let Some(pace) = state.inbox.pace().filter(|&pace| pace < state.pace) {
+            state.pace = pace;
+            self.wake_watcher();
+        }
+        drop(state);
+        self.log.append(&entries);
+        for (waiter, verdict) in endings {
+            let _ = waiter.updates.send(WaitUpdate::End(verdict));
+        }
+        result
+    }
+}

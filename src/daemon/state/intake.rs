@@ -1,0 +1,127 @@
+//! The border between agents' text and everything else: past here it is escaped and bounded.
+
+use crate::card;
+use crate::inbox::{NewRequest, Source};
+use crate::protocol::api::Refusal;
+use crate::protocol::card::{Block, Card, Node};
+use crate::protocol::hook::{Ask, Call, Event, Origin, Subject};
+use crate::protocol::limits::{EXCERPT_CHARS, NAME_BYTES, SUMMARY_CHARS};
+use crate::protocol::{Choice, Question};
+use crate::sys::{Error, Result};
+use std::path::Path;
+use std::sync::Arc;
+
+fn line(text: &str) -> String {
+    card::line(text, SUMMARY_CHARS)
+}
+
+fn excerpt(text: &str) -> String {
+    card::excerpt(text, EXCERPT_CHARS)
+}
+
+/// An error as one escaped line. It can quote an agent, or a path that a hook claimed.
+pub fn reason(cause: &Error) -> String {
+    card::line(&cause.to_string(), EXCERPT_CHARS)
+}
+
+/// The refusal of what cannot be done as things stand. Its cause can quote an agent, or a hook's claim.
+pub fn obstacle(cause: Error) -> Refusal {
+    Refusal::gone(excerpt(&cause.to_string()))
+}
+
+pub fn source(origin: &Origin) -> Result<Source> {
+    // Ids are passed on as they are, so one that would need escaping is refused.
+    let mut ids =
+        [&origin.session, &origin.parent].into_iter().flatten().map(|id| &id.0).chain(&origin.subagent);
+    if ids.any(|id| id.is_empty() || id.len() > NAME_BYTES || card::line(id, NAME_BYTES) != *id) {
+        return Err(format!("an id must be one line of at most {NAME_BYTES} visible bytes").into());
+    }
+    let path = origin.project.to_string_lossy();
+    Ok(Source {
+        session: origin.session.clone(),
+        parent: origin.parent.clone(),
+        subagent: origin.subagent.clone(),
+        agent: line(&origin.label),
+        project: line(&origin.project.file_name().map_or(path.clone(), |name| name.to_string_lossy())),
+        path: card::line(&path, EXCERPT_CHARS),
+        headless: origin.headless,
+    })
+}
+
+fn call(call: Call) -> Call {
+    Call { tool: line(&call.tool), key: line(&call.key), target: line(&call.target) }
+}
+
+pub fn event(event: Event) -> Event {
+    match event {
+        Event::ToolStarted(started) => Event::ToolStarted(call(started)),
+        Event::ToolFinished(finished) => Event::ToolFinished(call(finished)),
+        Event::ToolFailed { call: failed, error } => {
+            Event::ToolFailed { call: call(failed), error: excerpt(&error) }
+        }
+        Event::ToolBlocked { call: blocked, reason } => {
+            Event::ToolBlocked { call: call(blocked), reason: excerpt(&reason) }
+        }
+        Event::CallsEnded(calls) => Event::CallsEnded(calls.into_iter().map(call).collect()),
+        Event::Answered { call: asked, allowed } => Event::Answered { call: call(asked), allowed },
+        Event::NeedsYou { message, dialog } => Event::NeedsYou { message: excerpt(&message), dialog },
+        Event::Finished { message } => Event::Finished { message: card::gist(&message, EXCERPT_CHARS) },
+        Event::Failed { cause } => Event::Failed { cause: excerpt(&cause) },
+        wordless @ (Event::Started
+        | Event::Working
+        | Event::Interrupted { .. }
+        | Event::SubagentEnded
+        | Event::Ended) => wordless,
+    }
+}
+
+pub fn request(origin: &Origin, ask: Ask, home: &Path) -> Result<NewRequest> {
+    let source = source(origin)?;
+    let card = card::build(&ask, origin, home);
+    let (text, questions) = match ask.subject {
+        Subject::Command(text) | Subject::Plan(text) | Subject::Text(text) => (excerpt(&text), Vec::new()),
+        Subject::Other => (excerpt(&serde_json::Value::Object(ask.details).to_string()), Vec::new()),
+        Subject::Questions(questions) => (card.summary.clone(), questions),
+        Subject::Files(_) => (card.summary.clone(), Vec::new()),
+    };
+    let Ask { wait, silence, gate, .. } = ask;
+    Ok(NewRequest {
+        source,
+        call: call(ask.call),
+        bytes: size(&card),
+        card: Arc::new(card),
+        text,
+        questions,
+        wait,
+        silence,
+        gate,
+    })
+}
+
+fn size(card: &Card) -> usize {
+    let of_block = |block: &Block| match block {
+        Block::Command { text } | Block::Text { text } | Block::Field { text, .. } => text.len(),
+        Block::Markdown { text, nodes } => text.len() + size_of_nodes(nodes),
+        Block::Diff(diff) => diff.hunks.iter().map(|hunk| hunk.lines.len()).sum(),
+    };
+    let of_choice = |choice: &Choice| {
+        size_of::<Choice>() + choice.label.len() + choice.description.len() + choice.preview.len()
+    };
+    let of_question = |asked: &Question| {
+        size_of::<Question>() + asked.question.len() + asked.options.iter().map(of_choice).sum::<usize>()
+    };
+    let blocks = card.blocks.iter().map(|block| size_of::<Block>() + of_block(block));
+    // Questions are also kept as the agent wrote them.
+    blocks
+        .chain(card.questions.iter().map(|asked| 2 * of_question(asked)))
+        .chain(card.reason.as_ref().map(String::len))
+        .sum()
+}
+
+fn size_of_nodes(nodes: &[Node]) -> usize {
+    let inside = |node: &Node| match node {
+        Node::Text(text) => text.len(),
+        Node::Element(element) => size_of_nodes(&element.children),
+    };
+    size_of_val(nodes) + nodes.iter().map(inside).sum::<usize>()
+}

@@ -1,0 +1,112 @@
+//! What the daemon's threads share. Nothing here knows of HTTP.
+
+mod caller;
+mod code_attempts;
+pub mod desks;
+mod devices;
+pub mod followers;
+pub mod history;
+pub mod hub;
+pub mod intake;
+pub mod pushes;
+mod receipts;
+mod registry;
+pub mod relays;
+pub mod streams;
+pub mod terminals;
+mod unauthenticated;
+mod unlocks;
+
+pub use caller::{Caller, unpaired};
+pub use registry::{DeviceRegistry, Paired};
+
+use crate::protocol::SessionId;
+use crate::protocol::api::Machine;
+use crate::sys::keyed_lock::KeyedLock;
+use crate::sys::paths::Paths;
+use crate::sys::{self, Context, Result};
+use nix::fcntl::Flock;
+use std::fs::File;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
+
+/// The flags of `reins serve`.
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// Absent unless the user chose it.
+    pub listen: Option<SocketAddr>,
+    pub timeout: Duration,
+    pub steering: bool,
+    /// How long a terminal lasts with no key pressed.
+    pub terminal_idle: Duration,
+    pub advertise: bool,
+    pub transcripts: Option<PathBuf>,
+    /// Push services that a phone may name, beside the browser makers'.
+    pub push_hosts: Vec<String>,
+}
+
+/// A running daemon.
+pub struct Daemon {
+    pub paths: Paths,
+    pub config: Config,
+    /// The TCP address.
+    pub address: SocketAddr,
+    pub hub: hub::Hub,
+    registry: DeviceRegistry,
+    pub unlocks: unlocks::Unlocks,
+    pub code_attempts: code_attempts::CodeAttempts,
+    pub receipts: receipts::Receipts,
+    pub unauthenticated: unauthenticated::Unauthenticated,
+    pub terminals: terminals::Terminals,
+    pub relays: relays::Relays,
+    pub followers: followers::Followers,
+    /// Locked while a session is sent a message or stopped.
+    pub steering: KeyedLock<SessionId>,
+    /// Held for life, so that there is one daemon to a state folder.
+    _exclusive: Flock<File>,
+}
+
+impl Daemon {
+    pub(super) fn new(
+        paths: Paths,
+        config: Config,
+        address: SocketAddr,
+        hub: hub::Hub,
+        registry: DeviceRegistry,
+        exclusive: Flock<File>,
+    ) -> Self {
+        Self {
+            paths,
+            config,
+            address,
+            hub,
+            registry,
+            unlocks: Default::default(),
+            code_attempts: Default::default(),
+            receipts: Default::default(),
+            unauthenticated: Default::default(),
+            terminals: Default::default(),
+            relays: Default::default(),
+            followers: Default::default(),
+            steering: Default::default(),
+            _exclusive: exclusive,
+        }
+    }
+
+    pub fn machine(&self) -> Machine {
+        Machine {
+            id: self.paired().store.token.id(),
+            name: crate::card::line(&sys::hostname(), 64),
+            version: env!("CARGO_PKG_VERSION").into(),
+        }
+    }
+
+    pub fn spawn(self: &Arc<Self>, name: &str, job: impl FnOnce(&Arc<Self>) + Send + 'static) -> Result<()> {
+        let daemon = self.clone();
+        let builder = thread::Builder::new().name(name.into()).stack_size(1 << 20);
+        builder.spawn(move || job(&daemon)).map(drop).context("cannot start a thread")
+    }
+}

@@ -1,0 +1,78 @@
+//! The connections that plugins' relays keep open. Only a caller that can write the state folder gets one,
+//! so a sandboxed agent can neither hear what is sent to a session nor speak for it.
+
+use super::followers::Followers;
+use crate::pairing::channel::Channel;
+use crate::protocol::SessionId;
+use crate::protocol::chat::{News, Order, Outcome, Page, Record, Task};
+use crate::protocol::limits::STEER_TIMEOUT;
+use crate::sys::lock;
+use crate::sys::{Error, Result, clock};
+use crossbeam_channel::Sender;
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+pub const NO_RELAY: Error =
+    Error::fixed("reins's plugin in this agent is not connected", "restart the agent");
+
+struct RelayConnection {
+    sender: Mutex<Channel>,
+    waiting: Mutex<HashMap<u64, Sender<Outcome>>>,
+}
+
+#[derive(Default)]
+pub struct Relays {
+    by_session: Mutex<HashMap<SessionId, Arc<RelayConnection>>>,
+    orders: AtomicU64,
+}
+
+impl Relays {
+    /// Serves one relay until it disconnects.
+    pub fn serve(&self, mut channel: Channel, followers: &Followers) {
+        let relay =
+            Arc::new(RelayConnection { sender: Mutex::new(channel.sender()), waiting: Mutex::default() });
+        channel.wire().set_timeout(Duration::MAX);
+        while let Ok(news) = channel.receive() {
+            match news {
+                News::Stirred(session) => {
+                    lock(&self.by_session).insert(session.clone(), relay.clone());
+                    followers.notify(&session);
+                }
+                News::Done { id, outcome } => {
+                    if let Some(waiter) = lock(&relay.waiting).remove(&id) {
+                        let _ = waiter.send(outcome);
+                    }
+                }
+            }
+        }
+        channel.wire().close();
+        lock(&self.by_session).retain(|_, other| !Arc::ptr_eq(other, &relay));
+        lock(&relay.waiting).clear();
+    }
+
+    pub fn reaches(&self, session: &SessionId) -> bool {
+        lock(&self.by_session).contains_key(session)
+    }
+
+    /// Has the session's plugin do `task`, and waits to hear that it has.
+    pub fn order(&self, session: &SessionId, task: Task) -> Result<Page<Record>> {
+        let relay = lock(&self.by_session).get(session).cloned().ok_or(NO_RELAY)?;
+        let id = self.orders.fetch_add(1, Ordering::Relaxed);
+        let (waiter, outcome) = crossbeam_channel::bounded(1);
+        lock(&relay.waiting).insert(id, waiter);
+        let until = clock::unix_ms() + STEER_TIMEOUT.as_millis() as u64 / 2;
+        let sent = {
+            let mut sender = lock(&relay.sender);
+            sender.wire().set_timeout(STEER_TIMEOUT);
+            sender
+                .send(&Order { id, session: session.clone(), until, task })
+                .inspect_err(|_| sender.wire().close())
+        };
+        let outcome = sent.ok().and_then(|()| outcome.recv_timeout(STEER_TIMEOUT).ok());
+        lock(&relay.waiting).remove(&id);
+        Ok(outcome
+            .ok_or(Error::fixed("the agent did not answer", "see whether it is suspended at the desk"))??)
+    }
+}

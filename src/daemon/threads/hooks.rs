@@ -1,0 +1,180 @@
+//! Connections from other reins processes: shims, the forced command and the desk's own client.
+
+use crate::daemon::api::serve as serve_api;
+use crate::daemon::http::access::Peer;
+use crate::daemon::state::hub::{WaitUpdate, Waiter};
+use crate::daemon::state::{Caller, Daemon, desks, intake, streams, unpaired};
+use crate::pairing::channel::{Channel, Transport};
+use crate::protocol::api::{self, Refusal};
+use crate::protocol::hook::{Ask, Event, Greeting, Opening, Origin, Reply, Verdict};
+use crate::protocol::{DeviceId, RequestId, Wait, limits};
+use crate::sys::wire::Wire;
+use crate::sys::{self, Result, clock};
+use crate::{agents, card};
+use crossbeam_channel::Receiver;
+use std::io::{BufReader, Read};
+use std::sync::Arc;
+use std::time::Duration;
+
+pub fn serve(daemon: &Arc<Daemon>, wire: BufReader<Wire>, transport: Transport) {
+    if let Err(error) = handle(daemon, wire, transport) {
+        log::debug!("hook connection: {}", card::line(&error.to_string(), limits::EXCERPT_CHARS));
+    }
+}
+
+fn handle(daemon: &Arc<Daemon>, mut wire: BufReader<Wire>, transport: Transport) -> Result<()> {
+    wire.get_mut().set_timeout(limits::HTTP_TIMEOUT);
+    let mut channel = Channel::accept(wire, &daemon.sync_devices().store.token, transport)?;
+    let opening = channel.receive()?;
+    log::debug!("hook: {}", card::line(&format!("{opening:?}"), limits::EXCERPT_CHARS));
+    let peer = match transport {
+        Transport::Socket => sys::peer_pid(channel.wire()),
+        Transport::Tcp => {
+            daemon.unauthenticated.remove(channel.wire());
+            None
+        }
+    };
+    match opening {
+        Opening::Report(origin, event) => report(daemon, &origin, event, peer),
+        Opening::Ask(origin, ask) => request(daemon, channel, &origin, *ask, peer),
+        _ if transport == Transport::Tcp => Err("only hooks may use the TCP port's channel".into()),
+        Opening::Api(device) => {
+            let caller = admit(daemon, &channel, device);
+            channel.send(&caller.as_ref().map(drop))?;
+            if let Ok(caller) = caller {
+                serve_api(daemon, channel.into_wire(), &Peer::Proven(caller));
+            }
+            Ok(())
+        }
+        Opening::Greet(device) => greet(daemon, channel, device),
+        Opening::Line(missed) => {
+            let admitted = admit(daemon, &channel, None).map(drop);
+            channel.send(&admitted)?;
+            if admitted.is_ok() {
+                missed.iter().try_for_each(|origin| report(daemon, origin, Event::Started, peer))?;
+                daemon.relays.serve(channel, &daemon.followers);
+            }
+            Ok(())
+        }
+    }
+}
+
+/// Takes up the sessions that were running before this daemon was. Without hooks they would never change.
+pub fn adopt(daemon: &Daemon) {
+    for agent in agents::ALL {
+        let running = agent.running(&daemon.paths);
+        if !running.is_empty() && agent.wiring(&daemon.paths).is_wired() {
+            running.into_iter().for_each(|(origin, event)| drop(report(daemon, &origin, event, origin.pid)));
+        }
+    }
+}
+
+fn report(daemon: &Daemon, origin: &Origin, event: Event, peer: Option<u32>) -> Result<()> {
+    let (source, event) = (intake::source(origin)?, intake::event(event));
+    if matches!(event, Event::Ended) {
+        desks::look_before_ending(daemon, &source);
+    }
+    let desk = desks::find(daemon, origin, peer);
+    daemon.hub.with(|state, now| {
+        desks::remember(state, &source, desk, now);
+        state.inbox.report(&source, event, now);
+    });
+    source.session.iter().for_each(|session| daemon.followers.notify(session));
+    Ok(())
+}
+
+fn request(
+    daemon: &Daemon,
+    mut channel: Channel,
+    origin: &Origin,
+    ask: Ask,
+    peer: Option<u32>,
+) -> Result<()> {
+    let request = intake::request(origin, ask, &daemon.paths.home)?;
+    let desk = desks::find(daemon, origin, peer);
+    if request.wait == Wait::Holding {
+        // A client that has just quit should not cost the agent a wait for its ack.
+        streams::prune(daemon);
+        desks::look_before_holding(daemon, &request.source, desk.as_ref());
+    }
+    let (updates, received) = crossbeam_channel::unbounded();
+    let waiter = Waiter { updates, wire: channel.wire().clone() };
+    let opened = daemon.hub.with(|state, now| {
+        desks::remember(state, &request.source, desk, now);
+        let id = state.inbox.open(request, now)?;
+        state.waiters.insert(id.clone(), waiter);
+        Some(id)
+    });
+    let Some(id) = opened else { return Ok(()) };
+    if let Some(verdict) = wait(daemon, &mut channel, &id, &received) {
+        log::debug!("verdict on {id}: {verdict:?}");
+        channel.wire().set_timeout(limits::ASK_TIMEOUT);
+        channel
+            .send(&Reply::Verdict(verdict))
+            .inspect_err(|_| daemon.hub.with(|state, _| state.inbox.undelivered(&id)))?;
+    }
+    Ok(())
+}
+
+/// Parks until the request ends. Whatever else fails, the timeout here lets the shim go.
+fn wait(
+    daemon: &Daemon,
+    channel: &mut Channel,
+    id: &RequestId,
+    received: &Receiver<WaitUpdate>,
+) -> Option<Verdict> {
+    // A verdict given just in time is still being written to history.
+    const GRACE: Duration = Duration::from_millis(400);
+    let mut deadline = clock::now();
+    loop {
+        let update = received.recv_timeout(deadline.saturating_sub(clock::now())).or_else(|_| {
+            daemon.hub.with(|state, now| state.inbox.tick(now));
+            received.recv_timeout(GRACE)
+        });
+        match update {
+            Ok(WaitUpdate::End(verdict)) => return verdict,
+            Ok(WaitUpdate::Grant(until)) => {
+                deadline = until;
+                channel.wire().set_timeout(limits::ASK_TIMEOUT);
+                let ms = until.saturating_sub(clock::now()).as_millis() as u64;
+                if channel.send(&Reply::Granted { ms }).is_err() {
+                    daemon.hub.with(|state, now| state.inbox.withdraw(id, now));
+                }
+            }
+            Err(_) => {
+                daemon.hub.with(|state, now| {
+                    state.inbox.withdraw(id, now);
+                    state.inbox.undelivered(id);
+                });
+                return None;
+            }
+        }
+    }
+}
+
+/// Knowing the token only shows that the caller can read the state folder. The pass shows more.
+fn admit(daemon: &Daemon, channel: &Channel, device: Option<DeviceId>) -> Result<Caller, Refusal> {
+    if !channel.take_pass(&daemon.paths) {
+        return Err(Refusal::forbidden("this needs write access to the state folder"));
+    }
+    let caller = device.map_or(Caller::Owner, Caller::Keyed);
+    caller.actor(daemon, &daemon.sync_devices())?;
+    Ok(caller)
+}
+
+fn greet(daemon: &Daemon, mut channel: Channel, device: DeviceId) -> Result<()> {
+    let mut wire = channel.wire().clone();
+    // Listed before the check, so that a removal in between cannot be missed.
+    daemon.hub.with(|state, _| state.device_links.push((device.clone(), wire.clone())));
+    let greeting = match daemon.sync_devices().hosts.device(&device) {
+        Some(_) => Ok(Greeting { reins: api::VERSION, port: daemon.address.port() }),
+        None => Err(unpaired()),
+    };
+    let sent = channel.send(&greeting);
+    if sent.is_ok() && greeting.is_ok() {
+        wire.set_timeout(Duration::MAX);
+        let _ = wire.read(&mut [0]);
+    }
+    daemon.hub.with(|state, _| state.device_links.retain(|(_, other)| *other != wire));
+    sent
+}

@@ -1,0 +1,8 @@
+//! What runs on a thread of its own, a file for each job.
+
+pub mod advertise;
+pub mod hooks;
+pub mod listen;
+pub mod ports;
+pub mod pusher;
+pub mod watcher;

@@ -3,9 +3,10 @@
 import { startAlerts } from "./core/alerts.js";
 import { startStore } from "./core/store.js";
 import inbox from "./screens/inbox.js";
+import { h } from "./ui/dom.js";
 import { startReceipts } from "./ui/receipts.js";
 import { startRouter } from "./ui/router.js";
-import { h } from "./ui/dom.js";
+import { watchKeyboard } from "./ui/viewport.js";
 
 /** The first visit's own downloads come before those for the cache. */
 const HEAD_START_MS = 1000;
@@ -31,6 +32,7 @@ try {
   await startStore();
   startReceipts();
   startAlerts();
+  watchKeyboard();
   startRouter(ROUTES);
   const keep = async () => (await import("./core/worker.js")).startWorker();
   setTimeout(() => keep().catch(console.warn), navigator.serviceWorker?.controller ? 0 : HEAD_START_MS);

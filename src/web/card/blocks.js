@@ -1,6 +1,7 @@
 // A card's content, whole or as a preview that says how much it leaves out.
 
-import { h, marked } from "../ui/dom.js";
+import { h } from "../ui/dom.js";
+import { marked } from "../ui/text.js";
 import { diffView } from "./diff.js";
 import { markdownView } from "./markdown.js";
 import { line, pour } from "./pour.js";

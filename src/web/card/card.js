@@ -1,7 +1,9 @@
 // One request: who asks, what for, how long is left, and the way to answer.
 
-import { h, icon, list, marked, set, setText } from "../ui/dom.js";
+import { h, list, set, setText } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
 import { redraw } from "../ui/router.js";
+import { marked } from "../ui/text.js";
 import { count, hrefOf, place, timeLeft } from "../ui/words.js";
 import { blockView, measure, preview, textView } from "./blocks.js";
 import { questionViews } from "./questions.js";

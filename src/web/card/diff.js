@@ -1,6 +1,7 @@
 // A change to one file: numbered lines, with the changed part of an edited line picked out.
 
-import { h, marked } from "../ui/dom.js";
+import { h } from "../ui/dom.js";
+import { marked } from "../ui/text.js";
 import { count } from "../ui/words.js";
 import { line, pour } from "./pour.js";
 

@@ -1,6 +1,7 @@
 // Markdown that the daemon has parsed. Only these tags are made, and only web addresses become links.
 
-import { h, marked } from "../ui/dom.js";
+import { h } from "../ui/dom.js";
+import { marked } from "../ui/text.js";
 import { pour } from "./pour.js";
 
 const TAGS = new Set("p ul ol li blockquote pre code em strong small del hr br table tr th td".split(" "));

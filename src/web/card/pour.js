@@ -1,6 +1,7 @@
 // Puts long content on the page a little each frame, so that no length can freeze it.
 
-import { h, marked } from "../ui/dom.js";
+import { h } from "../ui/dom.js";
+import { marked } from "../ui/text.js";
 import { count } from "../ui/words.js";
 
 const GROUP = 30;

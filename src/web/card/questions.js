@@ -1,8 +1,10 @@
 // An agent's questions as real choices. What is chosen lives on the request, so it survives a
 // reconnection or a change of screen.
 
-import { fit, h, marked } from "../ui/dom.js";
+import { h } from "../ui/dom.js";
+import { fit } from "../ui/fields.js";
 import { redraw } from "../ui/router.js";
+import { marked } from "../ui/text.js";
 
 /** @typedef {import("../core/machine.js").Ask} Ask */
 

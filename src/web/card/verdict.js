@@ -2,8 +2,11 @@
 // request is allowed only from a second sheet.
 
 import { codeOf } from "../core/api.js";
-import { h, icon, marked, set, setText } from "../ui/dom.js";
-import { closeSheet, complain, notice, openSheet } from "../ui/sheet.js";
+import { h, set, setText } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { complain, notice } from "../ui/notice.js";
+import { closeSheet, openSheet } from "../ui/sheet.js";
+import { marked } from "../ui/text.js";
 import { fate, place } from "../ui/words.js";
 import { answersOf } from "./questions.js";
 

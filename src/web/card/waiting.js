@@ -1,6 +1,8 @@
 // On a screen with no tab bar, a request that is out of sight stays one tap away until it has ended.
 
-import { fill, h, icon, marked, set } from "../ui/dom.js";
+import { fill, h, set } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { marked } from "../ui/text.js";
 import { hrefOf, place } from "../ui/words.js";
 
 export function waitingView() {

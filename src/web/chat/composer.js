@@ -2,9 +2,13 @@
 // the chat shows it. A session that cannot be written to says why in place of the box.
 
 import { codeOf } from "../core/api.js";
-import { fill, fit, h, icon, marked, set } from "../ui/dom.js";
+import { attempt } from "../ui/attempt.js";
+import { fill, h, set } from "../ui/dom.js";
+import { fit } from "../ui/fields.js";
+import { icon } from "../ui/icons.js";
+import { complain } from "../ui/notice.js";
 import { redraw } from "../ui/router.js";
-import { attempt, complain } from "../ui/sheet.js";
+import { marked } from "../ui/text.js";
 import { sentence } from "../ui/words.js";
 import { draftOf } from "./drafts.js";
 

@@ -2,7 +2,9 @@
 
 import { blockView, textView } from "../card/blocks.js";
 import { markdownView } from "../card/markdown.js";
-import { h, icon, list, marked } from "../ui/dom.js";
+import { h, list } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
+import { marked } from "../ui/text.js";
 
 /** @typedef {Extract<Api.Item, {kind: "call"}>} Call */
 /** @typedef {Extract<Api.Item, {kind: "result"}>} Result */
@@ -33,7 +35,7 @@ function brief({ target, blocks }, edits) {
 function folded(call, result, open) {
   const diffs = call?.blocks.filter((block) => block.type === "diff") ?? [];
   const sum = (/** @type {"added" | "removed"} */ side) => diffs.reduce((total, diff) => total + diff[side], 0);
-  const [tone, name, state] = /** @type {[string, import("../ui/dom.js").Icon, string]} */ (
+  const [tone, name, state] = /** @type {[string, import("../ui/icons.js").Icon, string]} */ (
     !result
       ? ["plain", "clock", "No result yet"]
       : result.failed

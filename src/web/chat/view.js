@@ -1,7 +1,8 @@
 // A chat that scrolls with the page. It stays at its end while the person is there, and otherwise
 // keeps what they are reading in place as earlier pages arrive above it.
 
-import { fill, h, icon, set } from "../ui/dom.js";
+import { fill, h, set } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
 import { blank } from "../ui/parts.js";
 import { redraw } from "../ui/router.js";
 import { logView } from "./log.js";

@@ -2,10 +2,13 @@
 
 import { baseOf, claim, HOME, offersIn } from "../core/pairing.js";
 import { machines } from "../core/store.js";
-import { h, set, setText, VERBATIM } from "../ui/dom.js";
+import { attempt } from "../ui/attempt.js";
+import { h, set, setText } from "../ui/dom.js";
+import { VERBATIM } from "../ui/fields.js";
+import { report } from "../ui/notice.js";
 import { heading, innerScreen } from "../ui/parts.js";
 import { replace } from "../ui/router.js";
-import { attempt, closeSheet, openSheet, report } from "../ui/sheet.js";
+import { closeSheet, openSheet } from "../ui/sheet.js";
 
 const SCAN_MS = 150;
 /** Safari cannot, and an iPhone's own camera would open the link outside the installed app. */

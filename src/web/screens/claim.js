@@ -4,11 +4,12 @@
 import { codeOf } from "../core/api.js";
 import { claim, isTrusted, offersIn, shouldInstall } from "../core/pairing.js";
 import { machines } from "../core/store.js";
+import { attempt } from "../ui/attempt.js";
 import { h } from "../ui/dom.js";
 import { unsettle } from "../ui/guard.js";
+import { notice, report } from "../ui/notice.js";
 import { heading } from "../ui/parts.js";
 import { replace } from "../ui/router.js";
-import { attempt, notice, report } from "../ui/sheet.js";
 
 /** @typedef {import("../ui/dom.js").Child} Child */
 

@@ -5,10 +5,11 @@ import { cardList } from "../card/card.js";
 import { permission, turn } from "../core/alerts.js";
 import { REQUESTS } from "../core/notes.js";
 import { asks, atDesk, entries, machines, save, saved, sessions } from "../core/store.js";
-import { fill, h, icon, set, setText } from "../ui/dom.js";
+import { attempt } from "../ui/attempt.js";
+import { fill, h, set, setText } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
 import { blank, callout, links, tabScreen } from "../ui/parts.js";
 import { historyList, sessionList } from "../ui/rows.js";
-import { attempt } from "../ui/sheet.js";
 import { count } from "../ui/words.js";
 
 let away = false;

@@ -1,8 +1,9 @@
 // What app lock shows. There is nothing behind it: the daemons have sent nothing.
 
 import { machines } from "../core/store.js";
-import { h, icon } from "../ui/dom.js";
+import { h } from "../ui/dom.js";
 import { confirmForget } from "../ui/forget.js";
+import { icon } from "../ui/icons.js";
 import { heading, unlock } from "../ui/parts.js";
 
 /** @returns {Page} */

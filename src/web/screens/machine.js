@@ -1,11 +1,13 @@
 // One machine: its link, a code for another app on this phone, and the end of its pairing.
 
 import { machineById } from "../core/store.js";
+import { attempt } from "../ui/attempt.js";
 import { fill, h, set } from "../ui/dom.js";
 import { confirmForget } from "../ui/forget.js";
+import { report } from "../ui/notice.js";
 import { openers } from "../ui/openers.js";
 import { blank, fact, innerScreen, trouble } from "../ui/parts.js";
-import { attempt, openSheet, report } from "../ui/sheet.js";
+import { openSheet } from "../ui/sheet.js";
 import { clock, linkState } from "../ui/words.js";
 
 /** @param {import("../core/machine.js").Machine} machine */

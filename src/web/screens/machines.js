@@ -1,7 +1,8 @@
 // The paired machines, each with the state of its own link.
 
 import { machines } from "../core/store.js";
-import { fill, h, icon, list } from "../ui/dom.js";
+import { fill, h, list } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
 import { tabScreen } from "../ui/parts.js";
 import { count, hrefOf, linkState, place } from "../ui/words.js";
 

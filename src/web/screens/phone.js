@@ -5,8 +5,8 @@ import { machines } from "../core/store.js";
 import { alertsView } from "../ui/alerts.js";
 import { h, set } from "../ui/dom.js";
 import { confirmForget } from "../ui/forget.js";
+import { complain, report } from "../ui/notice.js";
 import { section, tabScreen } from "../ui/parts.js";
-import { complain, report } from "../ui/sheet.js";
 import { toggle } from "../ui/toggle.js";
 
 /** @returns {View} */

@@ -7,10 +7,12 @@ import { Feed } from "../chat/feed.js";
 import { recentOf } from "../chat/recent.js";
 import { chatView } from "../chat/view.js";
 import { asks, entries, machineById } from "../core/store.js";
-import { fill, h, icon, marked, set, setText } from "../ui/dom.js";
+import { fill, h, set, setText } from "../ui/dom.js";
+import { icon } from "../ui/icons.js";
 import { addToBar, blank, fact, innerScreen, section, trouble } from "../ui/parts.js";
 import { redraw } from "../ui/router.js";
 import { historyList, stateOf } from "../ui/rows.js";
+import { marked } from "../ui/text.js";
 import { agentOf, clock, count, hrefOf, place, sentence } from "../ui/words.js";
 
 /** @param {string} title @param {string} spec @param {string | null | undefined} text */

@@ -3,10 +3,13 @@
 import { draftOf } from "../chat/drafts.js";
 import { machineById, machines } from "../core/store.js";
 import { recall, remember } from "../core/vault.js";
-import { h, marked, set, setText, VERBATIM } from "../ui/dom.js";
+import { attempt } from "../ui/attempt.js";
+import { h, set, setText } from "../ui/dom.js";
+import { VERBATIM } from "../ui/fields.js";
+import { report } from "../ui/notice.js";
 import { innerScreen, trouble } from "../ui/parts.js";
 import { replace } from "../ui/router.js";
-import { attempt, report } from "../ui/sheet.js";
+import { marked } from "../ui/text.js";
 import { hrefOf, sentence } from "../ui/words.js";
 
 const TITLE = "New session";

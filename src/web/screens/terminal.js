@@ -6,10 +6,13 @@ import { Channel } from "../terminal/channel.js";
 import { Grid } from "../terminal/grid.js";
 import { keyboard } from "../terminal/keyboard.js";
 import { encode } from "../terminal/keys.js";
-import { fill, h, marked, set, setText } from "../ui/dom.js";
+import { attempt } from "../ui/attempt.js";
+import { fill, h, set, setText } from "../ui/dom.js";
+import { complain } from "../ui/notice.js";
 import { addToBar, innerScreen, trouble } from "../ui/parts.js";
 import { back, redraw, replace } from "../ui/router.js";
-import { attempt, complain, openSheet } from "../ui/sheet.js";
+import { openSheet } from "../ui/sheet.js";
+import { marked } from "../ui/text.js";
 import { hrefOf, sentence } from "../ui/words.js";
 
 /** A keyboard that slides in changes the size many times. */

@@ -1,8 +1,9 @@
 // Typing, from any keyboard. A phone's names no keys and only edits a field, so what is sent is how
 // that field has changed. A row of keys adds those that it lacks.
 
-import { h, set, VERBATIM } from "../ui/dom.js";
-import { attempt } from "../ui/sheet.js";
+import { attempt } from "../ui/attempt.js";
+import { h, set } from "../ui/dom.js";
+import { VERBATIM } from "../ui/fields.js";
 import { encode } from "./keys.js";
 
 /** Keyboards report no backspace in an empty field. */

@@ -5,9 +5,10 @@ import { isLocked, REQUESTS, showsDetails, TURNS } from "../core/notes.js";
 import { shouldInstall } from "../core/pairing.js";
 import { obstacles, syncPush } from "../core/push.js";
 import { machines, save, saved } from "../core/store.js";
+import { attempt } from "./attempt.js";
 import { fill, h, set, setText } from "./dom.js";
+import { notice } from "./notice.js";
 import { callout, section } from "./parts.js";
-import { attempt, notice } from "./sheet.js";
 import { toggle } from "./toggle.js";
 import { hrefOf } from "./words.js";
 

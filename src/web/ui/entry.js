@@ -1,9 +1,10 @@
 // All that the history holds of one entry, in a sheet.
 
-import { h, marked } from "./dom.js";
+import { h } from "./dom.js";
 import { fact } from "./parts.js";
 import { headline } from "./rows.js";
 import { openSheet } from "./sheet.js";
+import { marked } from "./text.js";
 import { clock, hrefOf, place } from "./words.js";
 
 /** @param {import("../core/machine.js").Machine} machine @param {Api.Entry} entry @param {boolean} inChat */

@@ -2,9 +2,11 @@
 
 import { dropDrafts } from "../chat/drafts.js";
 import { forget } from "../core/pairing.js";
+import { attempt } from "./attempt.js";
 import { h } from "./dom.js";
+import { notice } from "./notice.js";
 import { replace } from "./router.js";
-import { attempt, closeSheet, notice, openSheet } from "./sheet.js";
+import { closeSheet, openSheet } from "./sheet.js";
 
 /** @param {import("../core/machine.js").Machine[]} machines @param {string} then the route to show afterwards */
 export function confirmForget(machines, then) {

@@ -1,6 +1,7 @@
 // The ways to a new session and to a shell, for the machines that allow them.
 
-import { h, icon, set } from "./dom.js";
+import { h, set } from "./dom.js";
+import { icon } from "./icons.js";
 import { openSheet } from "./sheet.js";
 import { hrefOf } from "./words.js";
 

@@ -1,9 +1,10 @@
 // The pieces that screens are made of.
 
 import { machines } from "../core/store.js";
-import { fill, h, icon, list, set, setText } from "./dom.js";
+import { attempt } from "./attempt.js";
+import { fill, h, list, set, setText } from "./dom.js";
+import { icon } from "./icons.js";
 import { back } from "./router.js";
-import { attempt } from "./sheet.js";
 import { linkState } from "./words.js";
 
 /** @typedef {import("./dom.js").Child} Child */
@@ -30,7 +31,7 @@ export const addToBar = (screen, button) => screen.querySelector(".bar")?.append
 /** @param {string} title @param {Child[]} content */
 export const section = (title, ...content) => h("section", h("h2.label", title), ...content);
 
-/** @param {import("./dom.js").Icon} name @param {string} title @param {Child} text */
+/** @param {import("./icons.js").Icon} name @param {string} title @param {Child} text */
 export const blank = (name, title, text, tone = "plain") => [
   h(`span.disc.large.${tone}`, icon(name)),
   h("h2", title),

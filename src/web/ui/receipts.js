@@ -2,7 +2,7 @@
 
 import { onNews } from "../core/store.js";
 import { h } from "./dom.js";
-import { notice } from "./sheet.js";
+import { notice } from "./notice.js";
 import { ending, place } from "./words.js";
 
 /** A confirmation that comes later than this is left to the history. */

@@ -2,8 +2,9 @@
 // or behind app lock, it shows the way in instead.
 
 import { machines, needsYou, onChange } from "../core/store.js";
-import { fill, h, icon, set } from "./dom.js";
+import { fill, h, set } from "./dom.js";
 import { watchingMoves } from "./guard.js";
+import { icon } from "./icons.js";
 import { closeSheet, updateSheet } from "./sheet.js";
 import { hrefOf } from "./words.js";
 
@@ -11,7 +12,7 @@ import { hrefOf } from "./words.js";
  * @typedef {object} Route
  * @property {() => Promise<{default: (...params: string[]) => Page}>} load
  * @property {string} [styles] a style sheet that the inbox can do without
- * @property {[string, import("./dom.js").Icon]} [tab] its place in the tab bar; such a page is kept
+ * @property {[string, import("./icons.js").Icon]} [tab] its place in the tab bar; such a page is kept
  * @property {boolean} [open] whether it works with no machine, and while locked
  */
 

@@ -1,8 +1,10 @@
 // A session and a history entry, each as a row in a list.
 
-import { fill, h, icon, list, marked, set, setText } from "./dom.js";
+import { attempt } from "./attempt.js";
+import { fill, h, list, set, setText } from "./dom.js";
+import { icon } from "./icons.js";
 import { redraw } from "./router.js";
-import { attempt } from "./sheet.js";
+import { marked } from "./text.js";
 import { agentOf, ago, count, ending, hrefOf, place } from "./words.js";
 
 /** @typedef {import("../core/machine.js").Machine} Machine */

@@ -1,8 +1,8 @@
 // A switch that shows what is true now, not what was last tapped.
 
+import { attempt } from "./attempt.js";
 import { h, set } from "./dom.js";
 import { redraw } from "./router.js";
-import { attempt } from "./sheet.js";
 
 /** @param {string} label @param {() => boolean} isOn @param {(on: boolean) => unknown} turn @param {() => boolean} usable */
 export function toggle(label, isOn, turn, usable) {

@@ -2,7 +2,7 @@
 
 /** @typedef {import("../core/machine.js").Machine} Machine */
 /** @typedef {"good" | "bad" | "warn" | "plain"} Tone */
-/** @typedef {{text: string, tone: Tone, icon: import("./dom.js").Icon}} Phrase */
+/** @typedef {{text: string, tone: Tone, icon: import("./icons.js").Icon}} Phrase */
 
 /** @param {string[]} parts a route's name, then its parameters */
 export const hrefOf = (...parts) => `#/${parts.map(encodeURIComponent).join("/")}`;

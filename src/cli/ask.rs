@@ -62,5 +62,5 @@ pub fn ask(paths: &Paths, text: &str) -> Result<Option<Verdict>> {
         silence: Silence::Denied,
         gate: false,
     };
-    shim::converse(shim::dial(paths)?, &Opening::Ask(origin, Box::new(ask)), text.len())
+    shim::exchange(shim::dial(paths)?, &Opening::Ask(origin, Box::new(ask)), text.len())
 }

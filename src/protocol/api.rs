@@ -248,7 +248,7 @@ pub struct Claimed {
 #[derive(Serialize, Deserialize)]
 pub struct Handoff {
     pub token: String,
-    /// The same for typing, such as `7KQ2-M9XD-4HTB`.
+    /// A form of the token for typing, such as `7KQ2-M9XD-4HTB`.
     pub code: String,
     pub expires_in_ms: u64,
 }

@@ -84,7 +84,7 @@ pub struct Diff {
 pub struct Hunk {
     /// The number of its first line in the old file, if known.
     pub old: Option<usize>,
-    /// The same in the new file.
+    /// The number of its first line in the new file, if known.
     pub new: Option<usize>,
     /// Lines that each end in a line feed and start with ` `, `-`, `+`, or `\` for a remark.
     pub lines: String,

@@ -164,7 +164,7 @@ pub enum Edit {
     Patch(String),
 }
 
-/// What the daemon asks of a plugin, on the line that its relay keeps open.
+/// What the daemon asks of a plugin, on its relay's control channel.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Order {
     pub id: u64,
@@ -184,15 +184,15 @@ pub enum Task {
     Read { earlier: Option<String>, messages: usize },
 }
 
-/// What a relay says on its line.
+/// What a relay sends on its control channel.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum News {
-    /// This line reaches that session, whose chat may have changed.
-    Stirred(SessionId),
+pub enum RelayMessage {
+    /// This relay reaches that session, whose chat may have changed.
+    Changed(SessionId),
     /// An order has been dealt with.
-    Done { id: u64, outcome: Outcome },
+    Done { id: u64, outcome: OrderResult },
 }
 
 /// What came of an order. The page is empty unless one was asked for.
-pub type Outcome = Result<Page<Record>, String>;
+pub type OrderResult = Result<Page<Record>, String>;

@@ -22,9 +22,10 @@ pub enum Opening {
     /// The daemon sends a `Result<Greeting, Refusal>`, and keeps the channel open for as long as it
     /// holds that port and knows this device.
     Greet(DeviceId),
-    /// A relay's line, with the sessions that began before this daemon did. It takes a pass, as `Api`
-    /// does. Then [`Order`](super::chat::Order)s go down it, and [`News`](super::chat::News) comes up.
-    Line(Vec<Origin>),
+    /// A relay's control channel, with the sessions that began before this daemon did. It takes a pass, as `Api`
+    /// does. Then [`Order`](super::chat::Order)s go down it, and [`RelayMessage`](super::chat::RelayMessage)s
+    /// come up.
+    Control(Vec<Origin>),
 }
 
 /// The session that a report or request comes from.

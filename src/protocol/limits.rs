@@ -36,7 +36,7 @@ pub const EXCERPT_CHARS: usize = 2000;
 pub const SUMMARY_CHARS: usize = 200;
 /// Lines from the first change to the last, past which a diff shows the whole content.
 pub const DIFF_LINES: usize = 500_000;
-/// The same, up to which a diff is quick enough to need no deadline.
+/// Lines from the first change to the last, up to which a diff is quick enough to need no deadline.
 pub const UNTIMED_DIFF_LINES: usize = 1000;
 /// Text copied to work out what edits leave. Past it, a card shows the edits themselves.
 pub const EDITED_BYTES: usize = 64 * MIB;
@@ -47,7 +47,7 @@ pub const MARKDOWN_PARTS: usize = 50_000;
 pub const MARKDOWN_DEPTH: usize = 24;
 /// Words and path components of a request that are checked for risks. A card says so if there are more.
 pub const SCRIPT_WORDS: usize = 50_000;
-/// The same for shells, substitutions and wrappers inside one another.
+/// Shells, substitutions and wrappers inside one another that are checked for risks.
 pub const SCRIPT_DEPTH: usize = 32;
 /// The longest text that can be a path.
 pub const PATH_BYTES: usize = 4 * KIB;
@@ -56,7 +56,7 @@ pub const PATH_BYTES: usize = 4 * KIB;
 pub const TRANSCRIPT_LINE_BYTES: usize = 4 * MIB;
 /// Items on one page of a chat.
 pub const PAGE_ITEMS: usize = 60;
-/// The same in messages, for an agent whose plugin fetches them.
+/// Messages on one page of a chat, for an agent whose plugin fetches them.
 pub const PAGE_MESSAGES: usize = 20;
 /// The size of a page's records, at which it ends early.
 pub const PAGE_BYTES: usize = MIB;

@@ -1,9 +1,9 @@
 //! `reins hook`: stdin to the daemon to stdout.
 //!
-//! Every path out of here but a person's verdict is silence, and none outlasts its deadline.
+//! Prints nothing unless a person answered, and never waits past the deadline that the daemon grants.
 
-mod courier;
-mod line;
+mod control;
+mod forwarder;
 pub mod relay;
 
 use crate::agents::{Agent, Hook, surrogates};
@@ -31,7 +31,7 @@ pub fn run(agent: &dyn Agent, event: &str, watch: bool) -> Result<Option<String>
         return agent.reply(&hook, verdict).map(Some);
     }
     let Some(opening) = agent.read(&hook)? else { return Ok(None) };
-    let verdict = converse(dialing, &opening, payload.len())?;
+    let verdict = exchange(dialing, &opening, payload.len())?;
     verdict.map(|verdict| agent.reply(&hook, verdict)).transpose()
 }
 
@@ -61,7 +61,7 @@ pub fn dial(paths: &Paths) -> Result<Dialing> {
 }
 
 /// Sends a report or a request of about `size` bytes, and waits for as long as the daemon grants.
-pub fn converse(dialing: Dialing, opening: &Opening, size: usize) -> Result<Option<Verdict>> {
+pub fn exchange(dialing: Dialing, opening: &Opening, size: usize) -> Result<Option<Verdict>> {
     let asks = matches!(opening, Opening::Ask(..));
     let timeout = if asks { limits::ASK_TIMEOUT } else { limits::REPORT_TIMEOUT };
     let mut channel = deliver(dialing, opening, size, timeout)?;

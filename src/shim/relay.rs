@@ -3,11 +3,11 @@
 //!
 //! Reading never waits for the daemon, and every line with an `id` gets exactly one `done`.
 
-use super::courier::{Courier, Errand};
-use super::line::Line;
+use super::control::ControlChannel;
+use super::forwarder::{Forwarder, Job};
 use crate::agents::plugin::{Listener, Step};
 use crate::agents::{Agent, surrogates};
-use crate::protocol::chat::{News, Order};
+use crate::protocol::chat::{Order, RelayMessage};
 use crate::protocol::hook::{Ask, Event, Origin};
 use crate::protocol::limits::PAYLOAD_BYTES;
 use crate::sys::paths::Paths;
@@ -24,7 +24,7 @@ pub type Describe = fn(&Ask, &Origin, &Path) -> String;
 /// A line from the plugin.
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Heard<'a> {
+enum FromPlugin<'a> {
     /// One of the agent's events. It has an `id` if the plugin waits for what comes of it.
     Event {
         name: String,
@@ -41,7 +41,7 @@ enum Heard<'a> {
 /// A line to the plugin.
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-pub enum Said {
+pub enum ToPlugin {
     /// The daemon has the request. `done` comes within `ms`, unless another of these does.
     Taken { id: u64, ms: u128, dialog: Option<String> },
     /// There is a `reply` only if a person answered.
@@ -50,8 +50,8 @@ pub enum Said {
     Order(Order),
 }
 
-impl Said {
-    pub fn say(&self) {
+impl ToPlugin {
+    pub fn print(&self) {
         if let Ok(line) = serde_json::to_string(self) {
             let _ = io::stdout().write_all((line + "\n").as_bytes());
         }
@@ -63,25 +63,25 @@ pub fn run(agent: &dyn Agent, describe: Describe) -> Result<()> {
     let paths = Paths::from_env()?;
     let mut listener =
         agent.listener(&paths).ok_or(Error::fixed("this agent has no plugin", "name one of its events"))?;
-    let (to_daemon, courier) = (Line::start(paths.clone()), Courier::start(paths, describe));
+    let (control, forwarder) = (ControlChannel::start(paths.clone()), Forwarder::start(paths, describe));
     while let Some(line) = read_line() {
         match serde_json::from_slice(&line) {
-            Ok(Heard::Event { name, id, payload }) => {
-                hear(&mut *listener, &courier, &to_daemon, &name, id, payload.get())
+            Ok(FromPlugin::Event { name, id, payload }) => {
+                handle_event(&mut *listener, &forwarder, &control, &name, id, payload.get())
             }
-            Ok(Heard::Cancel { id }) => courier.send(Errand::Cancel(id), 0),
-            Ok(Heard::Obeyed { id, error, fetched }) => {
+            Ok(FromPlugin::Cancel { id }) => forwarder.send(Job::Cancel(id), 0),
+            Ok(FromPlugin::Obeyed { id, error, fetched }) => {
                 let outcome = error.map_or_else(|| Ok(listener.page(&fetched.unwrap_or_default())), Err);
-                to_daemon.tell(News::Done { id, outcome });
+                control.send(RelayMessage::Done { id, outcome });
             }
             Err(_) => {}
         }
     }
     for origin in listener.sessions() {
-        to_daemon.forget(&origin);
-        courier.send(Errand::Report(origin, Event::Ended), 0);
+        control.forget(&origin);
+        forwarder.send(Job::Report(origin, Event::Ended), 0);
     }
-    courier.finish();
+    forwarder.finish();
     Ok(())
 }
 
@@ -93,10 +93,10 @@ fn read_line() -> Option<Vec<u8>> {
     line.ends_with(b"\n").then_some(line)
 }
 
-fn hear(
+fn handle_event(
     listener: &mut dyn Listener,
-    courier: &Courier,
-    line: &Line,
+    forwarder: &Forwarder,
+    control: &ControlChannel,
     name: &str,
     mut id: Option<u64>,
     payload: &str,
@@ -105,19 +105,19 @@ fn hear(
         match step {
             Step::Report(origin, event) => {
                 if matches!(event, Event::Ended) {
-                    line.forget(&origin);
+                    control.forget(&origin);
                 }
-                courier.send(Errand::Report(origin, event), payload.len());
+                forwarder.send(Job::Report(origin, event), payload.len());
             }
-            Step::Stirred(origin) => line.stir(origin),
+            Step::Stirred(origin) => control.notify(origin),
             Step::Ask(request) => {
                 if let Some(id) = id.take() {
-                    courier.send(Errand::Ask(id, request), payload.len());
+                    forwarder.send(Job::Ask(id, request), payload.len());
                 }
             }
         }
     }
     if let Some(id) = id {
-        Said::Done { id, reply: None }.say();
+        ToPlugin::Done { id, reply: None }.print();
     }
 }

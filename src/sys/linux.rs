@@ -3,11 +3,11 @@
 use super::process::Process;
 use super::wire::Wire;
 use nix::sys::inotify::{AddWatchFlags, InitFlags, Inotify};
-use nix::sys::socket::{UnixAddr, getsockopt, sockopt};
+use nix::sys::socket::{AddressFamily, SockFlag, SockType, UnixAddr, getsockopt, socket, sockopt};
 use nix::time::ClockId;
 use std::fs::{self, File};
 use std::io;
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::path::{Path, PathBuf};
 
 pub const SLEEPLESS_CLOCK: ClockId = ClockId::CLOCK_BOOTTIME;
@@ -16,6 +16,11 @@ pub const SLEEPLESS_CLOCK: ClockId = ClockId::CLOCK_BOOTTIME;
 pub fn peer_pid(socket: &impl AsFd) -> Option<u32> {
     let pid = getsockopt(socket, sockopt::PeerCredentials).ok()?.pid();
     u32::try_from(pid).ok().filter(|&pid| pid > 0)
+}
+
+/// A stream socket that no child inherits.
+pub fn stream_socket(family: AddressFamily) -> io::Result<OwnedFd> {
+    Ok(socket(family, SockType::Stream, SockFlag::SOCK_CLOEXEC, None)?)
 }
 
 /// Stops a TCP socket from delaying its acknowledgements, until it next sends.
@@ -93,7 +98,7 @@ pub fn network_changes() -> io::Result<Wire> {
     const RTMGRP_LINK: u32 = 0x1;
     const RTMGRP_IPV4_IFADDR: u32 = 0x10;
     const RTMGRP_IPV4_ROUTE: u32 = 0x40;
-    use nix::sys::socket::{AddressFamily, NetlinkAddr, SockFlag, SockProtocol, SockType, bind, socket};
+    use nix::sys::socket::{NetlinkAddr, SockProtocol, bind};
     let fd =
         socket(AddressFamily::Netlink, SockType::Raw, SockFlag::SOCK_CLOEXEC, SockProtocol::NetlinkRoute)?;
     bind(fd.as_raw_fd(), &NetlinkAddr::new(0, RTMGRP_LINK | RTMGRP_IPV4_IFADDR | RTMGRP_IPV4_ROUTE))?;

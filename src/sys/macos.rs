@@ -4,11 +4,11 @@ use super::process::Process;
 use super::wire::Wire;
 use nix::libc;
 use nix::sys::event::{EvFlags, EventFilter, FilterFlag, KEvent, Kqueue};
-use nix::sys::socket::{UnixAddr, getsockopt, sockopt};
+use nix::sys::socket::{AddressFamily, SockFlag, SockType, UnixAddr, getsockopt, socket, sockopt};
 use nix::time::ClockId;
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -93,10 +93,19 @@ pub fn abstract_address(_: &str) -> Option<UnixAddr> {
 
 /// A connection that has something to read whenever an address or a route changes.
 pub fn network_changes() -> io::Result<Wire> {
-    use nix::sys::socket::{AddressFamily, SockFlag, SockType, socket};
-    let fd = socket(AddressFamily::Route, SockType::Raw, SockFlag::empty(), None)?;
+    private_socket(AddressFamily::Route, SockType::Raw).map(Wire::new)
+}
+
+/// A stream socket that no child inherits.
+pub fn stream_socket(family: AddressFamily) -> io::Result<OwnedFd> {
+    private_socket(family, SockType::Stream)
+}
+
+/// macOS has no `SOCK_CLOEXEC`, so the flag is set afterwards, as the standard library does there.
+fn private_socket(family: AddressFamily, kind: SockType) -> io::Result<OwnedFd> {
+    let fd = socket(family, kind, SockFlag::empty(), None)?;
     nix::fcntl::fcntl(&fd, nix::fcntl::FcntlArg::F_SETFD(nix::fcntl::FdFlag::FD_CLOEXEC))?;
-    Ok(Wire::new(fd))
+    Ok(fd)
 }
 
 /// Whether a message from [`network_changes`] tells of one. Most are about the route to a single peer.

@@ -1,24 +1,24 @@
 //! A program on a pseudo-terminal of its own. Dropping the terminal hangs up on it.
 
-use super::{Context, Result};
+use super::{Context, Result, lock};
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::libc;
+use nix::pty::{grantpt, posix_openpt, ptsname, unlockpt};
 use nix::sys::termios::{self, InputFlags, SetArg};
 use std::fs::File;
 use std::io;
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::unix::fs::OpenOptionsExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
+use std::sync::Mutex;
 
 /// Starts `command`, which must lead a session of its own, and returns our end. That never blocks.
 #[allow(unsafe_code)]
 pub fn spawn(mut command: Command, columns: u16, rows: u16) -> Result<(File, Child)> {
     let failed = format!("cannot start {}", command.get_program().to_string_lossy());
     let mut start = || -> io::Result<_> {
-        // Unlike the originals, copies are closed in every program that we start.
-        let pair = nix::pty::openpty(None, None)?;
-        let (master, slave) = (File::from(pair.master.try_clone()?), pair.slave.try_clone()?);
-        drop(pair);
+        let (master, slave) = open()?;
         fcntl(&master, FcntlArg::F_SETFL(OFlag::O_NONBLOCK))?;
         let mut modes = termios::tcgetattr(&slave)?;
         modes.input_flags |= InputFlags::IUTF8;
@@ -35,6 +35,23 @@ pub fn spawn(mut command: Command, columns: u16, rows: u16) -> Result<(File, Chi
         Ok((master, command.spawn()?))
     };
     start().context(failed)
+}
+
+/// The two ends of a new terminal, which no child inherits. `openpty` cannot promise that.
+#[allow(unsafe_code)]
+fn open() -> io::Result<(File, File)> {
+    /// Guards the static buffer of `ptsname`. macOS's `ptsname_r` is not in nix.
+    static NAMING: Mutex<()> = Mutex::new(());
+    let master = posix_openpt(OFlag::O_RDWR | OFlag::O_NOCTTY | OFlag::O_CLOEXEC)?;
+    grantpt(&master)?;
+    unlockpt(&master)?;
+    let name = {
+        let _naming = lock(&NAMING);
+        // SAFETY: this is the only call of `ptsname`, and the lock is held until its result is copied.
+        unsafe { ptsname(&master) }?
+    };
+    let slave = File::options().read(true).write(true).custom_flags(libc::O_NOCTTY).open(name)?;
+    Ok((OwnedFd::from(master).into(), slave))
 }
 
 /// Sets the size, which signals the program in the foreground.

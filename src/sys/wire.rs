@@ -3,7 +3,7 @@
 use super::{clock, os, poll};
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags};
-use nix::sys::socket::{self, AddressFamily, Shutdown, SockFlag, SockType, UnixAddr};
+use nix::sys::socket::{self, AddressFamily, Shutdown, UnixAddr};
 use std::io::{self, BufRead, ErrorKind, Read, Write};
 use std::net::TcpStream;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
@@ -41,8 +41,7 @@ impl Wire {
 
     /// Connects to a Unix socket. A listener whose queue is full refuses rather than blocks.
     pub fn connect(path: &Path) -> io::Result<Self> {
-        let fd = socket::socket(AddressFamily::Unix, SockType::Stream, SockFlag::empty(), None)?;
-        nix::fcntl::fcntl(&fd, nix::fcntl::FcntlArg::F_SETFD(nix::fcntl::FdFlag::FD_CLOEXEC))?;
+        let fd = os::stream_socket(AddressFamily::Unix)?;
         let wire = Self::unix(fd.into())?;
         os::with_socket_path(path, |path| Ok(socket::connect(wire.fd.as_raw_fd(), &UnixAddr::new(path)?)?))?;
         Ok(wire)

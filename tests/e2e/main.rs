@@ -13,6 +13,7 @@ mod faults;
 mod fleet;
 mod habits;
 mod install_hooks;
+mod layers;
 mod limits;
 mod login;
 mod manual;

@@ -4,7 +4,7 @@
 use super::followers::Followers;
 use crate::pairing::channel::Channel;
 use crate::protocol::SessionId;
-use crate::protocol::chat::{News, Order, Outcome, Page, Record, Task};
+use crate::protocol::chat::{Order, OrderResult, Page, Record, RelayMessage, Task};
 use crate::protocol::limits::STEER_TIMEOUT;
 use crate::sys::lock;
 use crate::sys::{Error, Result, clock};
@@ -19,7 +19,7 @@ pub const NO_RELAY: Error =
 
 struct RelayConnection {
     sender: Mutex<Channel>,
-    waiting: Mutex<HashMap<u64, Sender<Outcome>>>,
+    waiting: Mutex<HashMap<u64, Sender<OrderResult>>>,
 }
 
 #[derive(Default)]
@@ -34,13 +34,13 @@ impl Relays {
         let relay =
             Arc::new(RelayConnection { sender: Mutex::new(channel.sender()), waiting: Mutex::default() });
         channel.wire().set_timeout(Duration::MAX);
-        while let Ok(news) = channel.receive() {
-            match news {
-                News::Stirred(session) => {
+        while let Ok(message) = channel.receive() {
+            match message {
+                RelayMessage::Changed(session) => {
                     lock(&self.by_session).insert(session.clone(), relay.clone());
                     followers.notify(&session);
                 }
-                News::Done { id, outcome } => {
+                RelayMessage::Done { id, outcome } => {
                     if let Some(waiter) = lock(&relay.waiting).remove(&id) {
                         let _ = waiter.send(outcome);
                     }

@@ -47,7 +47,7 @@ fn handle(daemon: &Arc<Daemon>, mut wire: BufReader<Wire>, transport: Transport)
             Ok(())
         }
         Opening::Greet(device) => greet(daemon, channel, device),
-        Opening::Line(missed) => {
+        Opening::Control(missed) => {
             let admitted = admit(daemon, &channel, None).map(drop);
             channel.send(&admitted)?;
             if admitted.is_ok() {

@@ -1,10 +1,10 @@
-//! The relay's line to the daemon, on which orders come for the plugin. It opens with the first
+//! The relay's control channel, on which the daemon sends orders for the plugin. It opens with the first
 //! session, and again whenever a daemon starts: between those it sleeps on the socket's name.
 
-use super::relay::Said;
+use super::relay::ToPlugin;
 use crate::pairing::channel::{self, Channel};
 use crate::protocol::SessionId;
-use crate::protocol::chat::News;
+use crate::protocol::chat::RelayMessage;
 use crate::protocol::hook::{Opening, Origin};
 use crate::protocol::limits::{HTTP_TIMEOUT, QUEUED_EVENTS, RELAY_PAUSE, REPORT_TIMEOUT};
 use crate::sys::paths::Paths;
@@ -19,25 +19,25 @@ use std::time::Duration;
 
 type Sessions = Mutex<HashMap<SessionId, Origin>>;
 
-pub struct Line {
+pub struct ControlChannel {
     sessions: Arc<Sessions>,
-    news: Sender<News>,
+    messages: Sender<RelayMessage>,
 }
 
-impl Line {
+impl ControlChannel {
     pub fn start(paths: Paths) -> Self {
-        let (news, unsent) = crossbeam_channel::bounded(QUEUED_EVENTS);
+        let (messages, unsent) = crossbeam_channel::bounded(QUEUED_EVENTS);
         let sessions = Arc::new(Sessions::default());
         let kept = sessions.clone();
-        thread::spawn(move || unsent.recv().map(|_| keep(&paths, &kept, &unsent)));
-        Self { sessions, news }
+        thread::spawn(move || unsent.recv().map(|_| keep_connected(&paths, &kept, &unsent)));
+        Self { sessions, messages }
     }
 
     /// Says that something has happened in a session.
-    pub fn stir(&self, origin: Origin) {
+    pub fn notify(&self, origin: Origin) {
         if let Some(session) = origin.session.clone() {
             lock(&self.sessions).insert(session.clone(), origin);
-            self.tell(News::Stirred(session));
+            self.send(RelayMessage::Changed(session));
         }
     }
 
@@ -48,20 +48,20 @@ impl Line {
     }
 
     /// Never waits. What a missing or frozen daemon does not take is dropped.
-    pub fn tell(&self, news: News) {
-        let _ = self.news.try_send(news);
+    pub fn send(&self, message: RelayMessage) {
+        let _ = self.messages.try_send(message);
     }
 }
 
-fn keep(paths: &Paths, sessions: &Sessions, unsent: &Receiver<News>) {
-    // The first daemon hears of each session from the courier. A later one has missed that.
+fn keep_connected(paths: &Paths, sessions: &Sessions, unsent: &Receiver<RelayMessage>) {
+    // The first daemon hears of each session from the forwarder. A later one has missed that.
     let mut is_late = false;
     loop {
         let missed = |origin: &&Origin| is_late && origin.parent.is_none();
-        let opening = Opening::Line(lock(sessions).values().filter(missed).cloned().collect());
+        let opening = Opening::Control(lock(sessions).values().filter(missed).cloned().collect());
         match channel::open_proven(paths, &opening) {
             Ok(Ok(channel)) => drop(carry(channel, sessions, unsent)),
-            // A daemon that is there and does not take the line.
+            // A daemon that is there and does not accept the channel.
             _ if Wire::connect(&paths.socket()).is_ok() => thread::sleep(RELAY_PAUSE),
             _ => await_daemon(paths),
         }
@@ -82,23 +82,23 @@ fn await_daemon(paths: &Paths) {
     }
 }
 
-/// Carries orders and news until either fails.
-fn carry(mut orders: Channel, sessions: &Sessions, unsent: &Receiver<News>) -> Result<()> {
+/// Carries orders and messages until either fails.
+fn carry(mut orders: Channel, sessions: &Sessions, unsent: &Receiver<RelayMessage>) -> Result<()> {
     let mut sender = orders.sender();
     let (alive, lost) = crossbeam_channel::bounded::<()>(0);
     thread::spawn(move || {
         orders.wire().set_timeout(Duration::MAX);
         while let Ok(order) = orders.receive() {
-            Said::Order(order).say();
+            ToPlugin::Order(order).print();
         }
         drop(alive);
     });
     unsent.try_iter().for_each(drop);
-    let mut known: Vec<_> = lock(sessions).keys().cloned().map(News::Stirred).collect();
-    let next = || select! { recv(unsent) -> news => news.ok(), recv(lost) -> _ => None };
-    let sent = known.drain(..).chain(std::iter::from_fn(next)).try_for_each(|news| {
+    let mut known: Vec<_> = lock(sessions).keys().cloned().map(RelayMessage::Changed).collect();
+    let next = || select! { recv(unsent) -> message => message.ok(), recv(lost) -> _ => None };
+    let sent = known.drain(..).chain(std::iter::from_fn(next)).try_for_each(|message| {
         sender.wire().set_timeout(HTTP_TIMEOUT);
-        sender.send(&news)
+        sender.send(&message)
     });
     sender.wire().close();
     sent

@@ -59,7 +59,7 @@ complete -c reins -n "__fish_reins_using_subcommand setup" -l listen -d 'The TCP
 complete -c reins -n "__fish_reins_using_subcommand setup" -l timeout -d 'How long a holding request waits for an attached phone' -r
 complete -c reins -n "__fish_reins_using_subcommand setup" -l allow-chat-send -d 'Let devices send messages, stop turns, open terminals and start agents' -r -f -a "true\t''
 false\t''"
-complete -c reins -n "__fish_reins_using_subcommand setup" -l terminal-idle -d 'End a device\'s shell when no key has been pressed in it for this long' -r
+complete -c reins -n "__fish_reins_using_subcommand setup" -l terminal-idle -d 'End a device\'s shell when it has sat at its prompt for this long' -r
 complete -c reins -n "__fish_reins_using_subcommand setup" -l advertise -d 'Announce this host\'s sshd on the LAN as _reins._tcp' -r -f -a "true\t''
 false\t''"
 complete -c reins -n "__fish_reins_using_subcommand setup" -l transcripts -d 'Claude Code\'s transcripts [default: ~/.claude/projects]' -r -F
@@ -78,7 +78,7 @@ complete -c reins -n "__fish_reins_using_subcommand serve" -l listen -d 'The TCP
 complete -c reins -n "__fish_reins_using_subcommand serve" -l timeout -d 'How long a holding request waits for an attached phone' -r
 complete -c reins -n "__fish_reins_using_subcommand serve" -l allow-chat-send -d 'Let devices send messages, stop turns, open terminals and start agents' -r -f -a "true\t''
 false\t''"
-complete -c reins -n "__fish_reins_using_subcommand serve" -l terminal-idle -d 'End a device\'s shell when no key has been pressed in it for this long' -r
+complete -c reins -n "__fish_reins_using_subcommand serve" -l terminal-idle -d 'End a device\'s shell when it has sat at its prompt for this long' -r
 complete -c reins -n "__fish_reins_using_subcommand serve" -l advertise -d 'Announce this host\'s sshd on the LAN as _reins._tcp' -r -f -a "true\t''
 false\t''"
 complete -c reins -n "__fish_reins_using_subcommand serve" -l transcripts -d 'Claude Code\'s transcripts [default: ~/.claude/projects]' -r -F

@@ -39,7 +39,7 @@ pub struct Flags {
     #[arg(long, env = "REINS_ALLOW_CHAT_SEND", value_name = "BOOL", default_value = "true")]
     #[arg(action = ArgAction::Set, num_args = 0..=1, default_missing_value = "true", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     allow_chat_send: bool,
-    /// End a device's shell when no key has been pressed in it for this long
+    /// End a device's shell when it has sat at its prompt for this long
     #[arg(long, env = "REINS_TERMINAL_IDLE", value_name = "DURATION", default_value = "1h", value_parser = super::positive_duration)]
     terminal_idle: Duration,
     /// Announce this host's sshd on the LAN as _reins._tcp

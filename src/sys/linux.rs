@@ -53,6 +53,18 @@ fn living(pid: u32, stat: &str) -> Option<Process> {
     })
 }
 
+/// Every pid, since not every kernel lists a process's children.
+pub fn possible_children(_: u32) -> Vec<u32> {
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
+}
+
+/// User and system time, in clock ticks.
+pub fn cpu_time(pid: u32) -> Option<u64> {
+    let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+    stat.rsplit_once(") ")?.1.split(' ').skip(11).take(2).map(|ticks| ticks.parse::<u64>().ok()).sum()
+}
+
 /// A process's arguments, each ended by a zero byte.
 pub fn arguments(pid: u32) -> Option<Vec<u8>> {
     fs::read(format!("/proc/{pid}/cmdline")).ok()

@@ -40,6 +40,27 @@ pub fn process(pid: u32) -> io::Result<Option<Process>> {
     }))
 }
 
+/// The pids of a process's first children.
+#[allow(unsafe_code)]
+pub fn possible_children(pid: u32) -> Vec<u32> {
+    let mut pids = [0_u32; 256];
+    // SAFETY: the kernel writes at most the stated number of bytes.
+    unsafe { libc::proc_listchildpids(pid as i32, pids.as_mut_ptr().cast(), size_of_val(&pids) as i32) };
+    pids.into_iter().filter(|&pid| pid != 0).collect()
+}
+
+/// User and system time, in Mach's ticks.
+#[allow(unsafe_code)]
+pub fn cpu_time(pid: u32) -> Option<u64> {
+    let size = size_of::<libc::proc_taskinfo>() as i32;
+    // SAFETY: all zeroes is a valid `proc_taskinfo`, and the kernel writes at most `size` bytes to it.
+    unsafe {
+        let mut info: libc::proc_taskinfo = std::mem::zeroed();
+        let written = libc::proc_pidinfo(pid as i32, libc::PROC_PIDTASKINFO, 0, (&raw mut info).cast(), size);
+        (written == size).then_some(info.pti_total_user + info.pti_total_system)
+    }
+}
+
 /// A process's arguments, each ended by a zero byte.
 pub fn arguments(pid: u32) -> Option<Vec<u8>> {
     Some(started_with(pid)?.0)

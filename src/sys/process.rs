@@ -43,6 +43,16 @@ impl Process {
         joined.split('\0').find_map(|pair| Some(pair.strip_prefix(name)?.strip_prefix('=')?.to_owned()))
     }
 
+    /// Its living children.
+    pub fn children(&self) -> impl Iterator<Item = Self> {
+        os::possible_children(self.pid).into_iter().filter_map(Self::find).filter(|it| it.parent == self.pid)
+    }
+
+    /// The processor time that it has used, in a unit that differs by system.
+    pub fn cpu_time(&self) -> Option<u64> {
+        os::cpu_time(self.pid)
+    }
+
     /// Whether it runs in a sandbox that we do not.
     pub fn is_confined(&self) -> bool {
         os::is_confined(self.pid) && !os::is_confined(std::process::id())

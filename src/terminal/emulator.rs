@@ -180,6 +180,20 @@ mod tests {
     }
 
     #[test]
+    fn only_the_start_of_an_unterminated_sequence_is_kept() {
+        struct Longest(usize);
+        impl Callbacks for Longest {
+            fn set_window_title(&mut self, _: &mut Screen, title: &[u8]) {
+                self.0 = title.len();
+            }
+        }
+        let mut parser = Parser::new_with_callbacks(extent(3), extent(20), 0, Longest(0));
+        parser.process(format!("\x1b]2;{}\x07after", "a".repeat(100_000)).as_bytes());
+        assert!((1..=1024).contains(&parser.callbacks().0), "{}", parser.callbacks().0);
+        assert_eq!(parser.screen().contents(), "after");
+    }
+
+    #[test]
     fn a_line_keeps_its_number_as_scrollback_overflows() {
         let mut emulator = Emulator::new(SIZE);
         (0..SCROLLBACK_LINES + 12)

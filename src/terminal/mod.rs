@@ -4,6 +4,7 @@
 //! watching depends on the size of the screen and the speed of the link, never on how much is printed.
 
 pub mod emulator;
+mod idle;
 mod lines;
 mod mirror;
 pub mod panes;
@@ -54,7 +55,8 @@ trait Source: Send + Sync {
 
 /// What a terminal's source, its view and its input share. No lock here is held for long.
 struct Life {
-    idle_limit: Duration,
+    /// How long a pane is shown without a key. A shell has an [`idle::IdleTimer`] instead.
+    idle_limit: Option<Duration>,
     /// When it was last opened or typed to.
     used: Mutex<Duration>,
     ended: OnceLock<String>,
@@ -63,7 +65,7 @@ struct Life {
 }
 
 impl Life {
-    fn new(idle_limit: Duration) -> Arc<Self> {
+    fn new(idle_limit: Option<Duration>) -> Arc<Self> {
         Arc::new(Self { idle_limit, used: clock::now().into(), ended: OnceLock::new(), viewer: None.into() })
     }
 
@@ -79,13 +81,13 @@ impl Life {
         self.wake();
     }
 
-    /// How much longer it may go unused, or else why it has ended.
-    fn left(&self) -> Result<Duration, &str> {
-        let left = (*lock(&self.used) + self.idle_limit).saturating_sub(clock::now());
-        if left.is_zero() && self.ended.get().is_none() {
-            self.end(format!("no key was pressed for {}", clock::roughly(self.idle_limit)));
+    /// Why it has ended, if it has.
+    fn ending(&self) -> Option<&str> {
+        let passed = self.idle_limit.filter(|&limit| clock::now() >= *lock(&self.used) + limit);
+        if let Some(limit) = passed.filter(|_| self.ended.get().is_none()) {
+            self.end(format!("no key was pressed for {}", clock::roughly(limit)));
         }
-        self.ended.get().map_or(Ok(left), |reason| Err(reason))
+        self.ended.get().map(String::as_str)
     }
 }
 
@@ -111,13 +113,13 @@ impl Terminal {
         idle_limit: Duration,
         on_end: impl FnOnce() + Send + 'static,
     ) -> Result<Self> {
-        let life = Life::new(idle_limit);
-        Ok(Self::new(Box::new(shell::start(folder, bounded(size), &life, on_end)?), life))
+        let life = Life::new(None);
+        Ok(Self::new(Box::new(shell::start(folder, bounded(size), idle_limit, &life, on_end)?), life))
     }
 
     /// Shows a pane as it is at the desk.
     pub fn pane(pane: Box<dyn panes::Reached>, idle_limit: Duration) -> Self {
-        Self::new(Box::new(mirror::Mirror(pane)), Life::new(idle_limit))
+        Self::new(Box::new(mirror::Mirror(pane)), Life::new(Some(idle_limit)))
     }
 
     fn new(source: Box<dyn Source>, life: Arc<Life>) -> Self {
@@ -137,7 +139,7 @@ impl Terminal {
 
     /// Carries out an input, unless it is a repeat.
     pub fn input(&self, input: &Input) -> Result<()> {
-        self.life.left()?;
+        self.life.ending().map_or(Ok(()), Err)?;
         let mut number = lock(&self.number);
         if input.number <= *number {
             return Ok(());
@@ -177,6 +179,6 @@ impl Terminal {
     }
 
     pub fn has_ended(&self) -> bool {
-        self.life.left().is_err()
+        self.life.ending().is_some()
     }
 }

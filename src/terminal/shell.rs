@@ -4,6 +4,7 @@
 //! waits for its terminal, as on any other, and leaves the machine to the agents and their requests.
 
 use super::emulator::Emulator;
+use super::idle::IdleTimer;
 use super::{Life, Picture, Source, paste};
 use crate::protocol::limits::{HANG_UP_TIMEOUT, UNREAD_INPUT_BYTES};
 use crate::protocol::terminal::{Line, Size};
@@ -42,6 +43,7 @@ pub struct Shell {
 pub fn start(
     folder: &Path,
     size: Size,
+    idle_limit: Duration,
     life: &Arc<Life>,
     on_end: impl FnOnce() + Send + 'static,
 ) -> Result<Arc<Shell>> {
@@ -64,7 +66,7 @@ pub fn start(
     let spawn = |job: Box<dyn FnOnce() + Send>| thread::Builder::new().name("shell".into()).spawn(job);
     spawn(Box::new(move || waiter.wait_for(child))).context(FAILED)?;
     spawn(Box::new(move || {
-        pump.pump(&master, wakeups, size);
+        pump.pump(&master, wakeups, size, IdleTimer::new(idle_limit, leader.clone(), clock::now()));
         hang_up(master, leader);
         on_end();
     }))
@@ -97,9 +99,9 @@ impl Shell {
     }
 
     /// Carries input and output until the terminal ends.
-    fn pump(&self, mut master: &File, mut wakeups: WakeReceiver, mut size: Size) {
+    fn pump(&self, mut master: &File, mut wakeups: WakeReceiver, mut size: Size, mut idle: IdleTimer) {
         let (mut buffer, mut rested_at, mut is_open) = ([0; 4096], Duration::ZERO, true);
-        while let Ok(left) = self.life.left() {
+        while self.life.ending().is_none() {
             let is_blocked = self.hand_over(master, &mut size);
             if let Some(exit) = self.exit.get() {
                 let mut last = Vec::new();
@@ -107,8 +109,10 @@ impl Shell {
                 self.draw(size, |emulator| emulator.print(&last));
                 return self.life.end(exit);
             }
-            // poll's timer stands still while a laptop sleeps, so the idle limit is taken in slices.
-            let timeout = left.min(Duration::from_secs(60));
+            idle.reset(*lock(&self.life.used));
+            let Some(timeout) = idle.check(clock::now()) else {
+                return self.life.end(format!("the shell was idle for {}", clock::roughly(idle.limit)));
+            };
             let rest = rested_at.saturating_sub(clock::now() + BURST);
             let wanted = if is_blocked { PollFlags::POLLIN | PollFlags::POLLOUT } else { PollFlags::POLLIN };
             let mut fds =
@@ -130,6 +134,7 @@ impl Shell {
             let began = clock::now();
             match master.read(&mut buffer) {
                 Ok(count @ 1..) => {
+                    idle.reset(began);
                     let answers = self.draw(size, |emulator| emulator.print(&buffer[..count]));
                     let _ = self.queue(answers.as_bytes());
                     rested_at = rested_at.max(began) + (clock::now() - began).min(BURST) * SHARE;

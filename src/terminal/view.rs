@@ -48,7 +48,7 @@ impl View {
 
     /// The next update, or nothing once woken or after `timeout`.
     pub fn next(&mut self, timeout: Duration) -> Option<Update> {
-        let ended = self.terminal.life.left().err().map(String::from);
+        let ended = self.terminal.life.ending().map(String::from);
         let due = self.due();
         if due <= clock::now() || (ended.is_some() && self.is_stale) {
             return self.look().map(Update::Frame);

@@ -151,9 +151,9 @@ fn a_shell_ends_on_revoke_on_forget_and_on_request() {
 }
 
 #[test]
-fn a_shell_that_nobody_types_to_ends_even_unwatched() {
+fn a_shell_that_waits_for_keys_ends_even_unwatched() {
     let home = Home::new();
-    let shell = home.script("shell", "echo $$ >pid; while sleep 0.1; do echo busy; done");
+    let shell = home.script("shell", "echo $$ >pid; read -r line");
     let daemon =
         Daemon::start(home.reins(&["serve", "--terminal-idle=2s", "--listen=0"]).env("SHELL", shell));
     let descriptors = || std::fs::read_dir(format!("/proc/{}/fd", daemon.process.pid())).unwrap().count();
@@ -163,6 +163,31 @@ fn a_shell_that_nobody_types_to_ends_even_unwatched() {
     let pid = eventually("the shell", || std::fs::read_to_string(home.join("pid")).ok()?.trim().parse().ok());
     until("the shell to end", || Running::find(pid).is_none());
     until("the daemon to let go of it", || descriptors() <= before);
+}
+
+#[test]
+fn the_idle_limit_ends_no_shell_until_its_work_is_done() {
+    let (home, daemon, ..) = machine(&["--terminal-idle=2s"]);
+    let start = |command: &str| {
+        let mut terminal = Terminal::open(&home.browser(&daemon).0, at_home());
+        terminal.keys(&format!("{command}\r"));
+        terminal
+    };
+    home.script("job", "until [ -e go ]; do sleep 0.2; done; echo \"$1\" >>done");
+    let jobs = [
+        "./job front",
+        "./job back &",
+        "until [ -e go ]; do sleep 0.2; done; echo loop >>done",
+        "until [ -e go ]; do :; done; echo builtin >>done",
+        "exec ./job exec",
+    ];
+    let mut working = jobs.map(start);
+    assert_eq!(start("true").ended(), "the shell was idle for 2s");
+    assert_eq!(start("true").ended(), "the shell was idle for 2s");
+    home.write("go", "");
+    let endings = working.each_mut().map(Terminal::ended);
+    assert_eq!(home.read("done").lines().count(), jobs.len());
+    assert_eq!(endings[..4], ["the shell was idle for 2s"; 4]);
 }
 
 #[test]

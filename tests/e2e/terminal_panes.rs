@@ -78,7 +78,7 @@ fn a_pane_that_one_hook_could_not_vouch_for_is_taken_from_the_next() {
 }
 
 #[test]
-fn a_zellij_pane_takes_keys_only_while_it_has_the_focus() {
+fn keys_for_a_zellij_pane_reach_no_other() {
     let (home, _daemon, browser) = machine();
     let zellij = Zellij::start(&home, &agent(&home));
     zellij.desk.shows("ready");
@@ -93,9 +93,49 @@ fn a_zellij_pane_takes_keys_only_while_it_has_the_focus() {
     terminal.shows("got last line");
 
     Zellij::action(&home, &["new-pane"]);
-    let reason = terminal.ended();
-    assert!(reason.contains("focus the agent's pane"), "{reason}");
-    assert!(Terminal::ask(&browser, pane()).text().contains("focus the agent's pane"));
+    if Zellij::takes_pane_id(&home) {
+        terminal.keys("out of focus\r");
+        terminal.shows("got out of focus");
+        zellij.desk.keys(&["C-o", "d"]);
+        zellij.desk.shows("Pane is dead");
+        terminal.keys("detached\r");
+        terminal.shows("got detached");
+    } else {
+        let reason = terminal.ended();
+        assert!(reason.contains("focus the agent's pane"), "{reason}");
+        assert!(Terminal::ask(&browser, pane()).text().contains("focus the agent's pane"));
+    }
+}
+
+#[test]
+fn two_phones_at_one_zellij_pane_lose_no_key() {
+    let (home, daemon, browser) = machine();
+    let zellij = Zellij::start(&home, &agent(&home));
+    zellij.desk.shows("ready");
+    let mut terminals = [browser, home.browser(&daemon).0].map(|browser| Terminal::open(&browser, pane()));
+    std::thread::scope(|scope| {
+        for (terminal, key) in terminals.iter_mut().zip(["x", "z"]) {
+            scope.spawn(move || (0..15).for_each(|_| terminal.keys(key)));
+        }
+    });
+    terminals[0].keys("\r");
+    let screen = terminals[1].shows("got ");
+    let line = screen.lines().find(|line| line.contains("got ")).unwrap();
+    assert_eq!(["x", "z"].map(|key| line.matches(key).count()), [15, 15], "{line}");
+}
+
+/// macOS shows the environment of /bin/zsh as empty, which `env -i` imitates.
+#[test]
+fn a_zellij_pane_is_found_behind_a_shell_whose_environment_is_hidden() {
+    let (home, _daemon, browser) = machine();
+    let inner = home.script("agent", &agent(&home));
+    let (saved, inner) = (home.join("saved"), inner.display());
+    let script = format!("export -p >{saved:?}; exec env -i /bin/sh -c '. {saved:?}; {inner}; exit'");
+    let zellij = Zellij::start(&home, &script);
+    zellij.desk.shows("ready");
+    let mut terminal = Terminal::open(&browser, pane());
+    terminal.keys("hello\r");
+    terminal.shows("got hello");
 }
 
 /// herdr is in no package registry, so this stands in for its socket, in front of a real terminal.

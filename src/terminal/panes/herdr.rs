@@ -1,6 +1,7 @@
 //! A herdr pane, through herdr's socket: one line of JSON each way.
 //!
-//! This follows herdr's documentation, and has not been run against herdr itself.
+//! This follows herdr's documentation, and has not been run against herdr itself. It needs 0.7.0, which
+//! added `pane.process_info`.
 
 use super::{CLOSED, Reached};
 use crate::protocol::limits::{PANE_TIMEOUT, SETTINGS_BYTES};
@@ -36,7 +37,8 @@ fn call(socket: &Path, method: &str, params: &Value) -> Result<Value> {
 
 impl Herdr {
     pub fn reach(socket: &Path, id: &str) -> Result<Self> {
-        let result = call(socket, "pane.process_info", &json!({ "pane_id": id }))?;
+        let result = call(socket, "pane.process_info", &json!({ "pane_id": id }))
+            .next_step("reins needs herdr 0.7.0 or later, and the pane still open")?;
         let pid = result["process_info"]["shell_pid"].as_u64().and_then(|pid| pid.try_into().ok());
         Ok(Self { socket: socket.into(), id: id.into(), root: pid.and_then(Process::find).ok_or(CLOSED)? })
     }

@@ -31,6 +31,12 @@ impl Zellij {
         command
     }
 
+    /// Whether the zellij on the `PATH` is 0.44 or later.
+    pub fn takes_pane_id(home: &Home) -> bool {
+        let help = Self::command(home, "zellij").args(["action", "write", "--help"]).output().unwrap();
+        String::from_utf8_lossy(&help.stdout).contains("--pane-id")
+    }
+
     /// Runs `zellij action`, once the session takes one.
     pub fn action(home: &Home, args: &[&str]) {
         eventually("zellij to act", || {

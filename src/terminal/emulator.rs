@@ -4,6 +4,7 @@
 
 use super::Picture;
 use super::lines;
+use super::reflow::reflow;
 use crate::protocol::limits::SCROLLBACK_LINES;
 use crate::protocol::terminal::{Line, Size, State};
 use std::mem;
@@ -29,7 +30,7 @@ fn extent(count: u16) -> NonZeroU16 {
 }
 
 /// Carries out a sequence that `vt100` does know. Only a parser can change a screen.
-fn instead(screen: &mut Screen, sequence: &str) {
+pub(super) fn instead(screen: &mut Screen, sequence: &str) {
     let mut parser = Parser::new(extent(1), extent(1), 0);
     mem::swap(parser.screen_mut(), screen);
     parser.process(sequence.as_bytes());
@@ -108,7 +109,13 @@ impl Emulator {
     }
 
     pub fn resize(&mut self, Size { columns, rows }: Size) {
-        self.0.set_size(extent(rows), extent(columns));
+        let (old_rows, old_columns) = self.0.screen().size();
+        if old_columns == extent(columns) {
+            return self.0.set_size(extent(rows), extent(columns));
+        }
+        // Every line gets a new number, so that a phone keeps none that it has fetched.
+        self.0.callbacks_mut().dropped = self.scrollback().end + usize::from(old_rows.get());
+        reflow(self.0.screen_mut(), extent(rows), extent(columns));
     }
 
     pub fn brackets_pastes(&self) -> bool {
@@ -200,6 +207,43 @@ mod tests {
             .for_each(|number| drop(emulator.print(format!("{number}\r\n").as_bytes())));
         assert_eq!(emulator.picture().state.scrollback, (10, SCROLLBACK_LINES + 10));
         assert_eq!(to_value(emulator.recall(9..11)).unwrap(), json!([[], [{"text": "10"}]]));
+    }
+
+    fn texts(lines: Vec<Line>) -> Vec<String> {
+        let text = |span: &serde_json::Value| match &span["text"] {
+            serde_json::Value::Array(cells) => cells.iter().filter_map(|cell| cell.as_str()).collect(),
+            text => text.as_str().unwrap().to_owned(),
+        };
+        lines
+            .iter()
+            .map(|line| to_value(line).unwrap().as_array().unwrap().iter().map(text).collect())
+            .collect()
+    }
+
+    #[test]
+    fn a_narrower_screen_wraps_its_lines_and_a_wider_one_joins_them_again() {
+        let mut emulator = Emulator::new(SIZE);
+        emulator.print("\x1b[?2004h\x1b[31m0123456789abcdef\x1b[m\r\n$ echo x日本語 x\x1b[4D".as_bytes());
+        let before = emulator.picture();
+        emulator.resize(Size { columns: 10, rows: 3 });
+        let Picture { state, lines } = emulator.picture();
+        assert_eq!(texts(emulator.recall(state.scrollback.0..state.scrollback.1)), ["0123456789"]);
+        assert_eq!(texts(lines), ["abcdef", "$ echo x日", "本語 x"]);
+        assert_eq!(state.cursor, Some((2, 2)));
+        assert!(emulator.brackets_pastes());
+        emulator.resize(SIZE);
+        let after = emulator.picture();
+        assert_eq!((after.lines, after.state.cursor), (before.lines, before.state.cursor));
+    }
+
+    #[test]
+    fn the_lines_behind_a_full_screen_program_are_wrapped_too() {
+        let mut emulator = Emulator::new(SIZE);
+        emulator.print(b"0123456789abcdef\r\n\x1b[?1049h\x1b[Heditor");
+        emulator.resize(Size { columns: 10, rows: 3 });
+        assert_eq!(texts(emulator.picture().lines), ["editor", "", ""]);
+        emulator.print(b"\x1b[?1049l$");
+        assert_eq!(texts(emulator.picture().lines), ["0123456789", "abcdef", "$"]);
     }
 
     proptest! {

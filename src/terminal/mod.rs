@@ -9,6 +9,7 @@ mod lines;
 mod mirror;
 pub mod panes;
 pub mod paste;
+mod reflow;
 pub mod runs;
 mod shell;
 mod view;

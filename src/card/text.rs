@@ -1,6 +1,7 @@
 //! Text made safe to show: a character that would be invisible, or would move others, is spelled out.
 
 use std::fmt::Write;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 /// Whether `c` is a control or format character, an odd space, or default-ignorable in Unicode.
 fn is_hidden(c: char) -> bool {
@@ -20,20 +21,48 @@ fn is_plain(text: &str) -> bool {
     text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~' | b'\n' | b'\t'))
 }
 
+/// Whether `c` is an emoji. The tables of widths know: only an emoji joins another to make one.
+fn is_emoji(c: char) -> bool {
+    let joins = |selector| format!("{c}{selector}\u{200D}💻").width() == 2;
+    !c.is_ascii() && c.width().is_some_and(|width| width > 0) && (joins("") || joins("\u{FE0F}"))
+}
+
+/// Whether `c`, at byte `at` of `text`, is hidden and no part of an emoji such as ⚠️, 1️⃣ or 👩‍💻.
+fn needs_mark(text: &str, at: usize, c: char) -> bool {
+    if !is_hidden(c) {
+        return false;
+    }
+    let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
+    let is_keycap =
+        || before.ends_with(|c| matches!(c, '0'..='9' | '#' | '*')) && after.starts_with('\u{20E3}');
+    match c {
+        '\u{FE0F}' => !before.ends_with(is_emoji) && !is_keycap(),
+        '\u{200D}' => {
+            !(before.strip_suffix('\u{FE0F}').unwrap_or(before).ends_with(is_emoji)
+                && after.starts_with(is_emoji))
+        }
+        _ => true,
+    }
+}
+
+fn push_mark(out: &mut String, c: char) {
+    let _ = write!(out, "<U+{:04X}>", u32::from(c));
+}
+
 /// Appends `text`, escaped.
 pub(super) fn push_escaped(out: &mut String, text: &str) {
     let mut copied = 0;
     if !is_plain(text) {
-        for (at, c) in text.char_indices().filter(|&(_, c)| is_hidden(c)) {
+        for (at, c) in text.char_indices().filter(|&(at, c)| needs_mark(text, at, c)) {
             out.push_str(&text[copied..at]);
-            let _ = write!(out, "<U+{:04X}>", u32::from(c));
+            push_mark(out, c);
             copied = at + c.len_utf8();
         }
     }
     out.push_str(&text[copied..]);
 }
 
-/// Spells out each hidden character, as in `<U+202E>`. Line feeds and tabs stay.
+/// Spells out each hidden character, as in `<U+202E>`. Line feeds, tabs and emoji stay.
 pub fn escape(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     push_escaped(&mut escaped, text);
@@ -52,8 +81,8 @@ fn is_ordinary(before: char, c: char) -> bool {
 /// Whether `text` has a hidden character that deserves a warning. Ordinary ones are spelled out like
 /// any other, but warning of them would cry wolf.
 pub(super) fn hides(text: &str) -> bool {
-    let mut pairs = std::iter::once(' ').chain(text.chars()).zip(text.chars());
-    !is_plain(text) && pairs.any(|(before, c)| is_hidden(c) && !is_ordinary(before, c))
+    let mut pairs = std::iter::once(' ').chain(text.chars()).zip(text.char_indices());
+    !is_plain(text) && pairs.any(|(before, (at, c))| needs_mark(text, at, c) && !is_ordinary(before, c))
 }
 
 /// Escaped text, with the ordinary hidden characters put back.
@@ -73,12 +102,16 @@ pub(super) fn unmark_ordinary(escaped: &str) -> String {
     })
 }
 
-/// As much of `chars` as fits in `max_chars` once escaped, and how many of them that is.
-fn fit(chars: impl Iterator<Item = char>, max_chars: usize) -> (String, usize) {
+/// As much of `text` as fits in `max_chars` once escaped, and how many of its characters that is.
+fn fit(text: &str, max_chars: usize) -> (String, usize) {
     let (mut shown, mut room, mut taken) = (String::new(), max_chars, 0);
-    for c in chars {
+    for (at, c) in text.char_indices() {
         let start = shown.len();
-        push_escaped(&mut shown, c.encode_utf8(&mut [0; 4]));
+        if needs_mark(text, at, c) {
+            push_mark(&mut shown, c);
+        } else {
+            shown.push(c);
+        }
         let Some(left) = room.checked_sub(shown[start..].chars().count()) else {
             shown.truncate(start);
             break;
@@ -90,7 +123,7 @@ fn fit(chars: impl Iterator<Item = char>, max_chars: usize) -> (String, usize) {
 
 /// The first `max_chars` characters of `text` once escaped, then a count of any that were cut.
 pub fn excerpt(text: &str, max_chars: usize) -> String {
-    let (shown, taken) = fit(text.chars(), max_chars);
+    let (shown, taken) = fit(text, max_chars);
     match text.chars().count() - taken {
         0 => shown,
         1 => shown + "… (1 more character)",
@@ -110,11 +143,12 @@ pub fn line(text: &str, max_chars: usize) -> String {
         '\t' => ' ',
         _ => c,
     });
-    let (shown, taken) = fit(flat.clone(), max_chars);
-    if max_chars == 0 || flat.clone().nth(taken).is_none() {
+    let flat: String = flat.take(max_chars.saturating_add(1)).collect();
+    let (shown, taken) = fit(&flat, max_chars);
+    if max_chars == 0 || flat.chars().nth(taken).is_none() {
         shown
     } else {
-        fit(flat, max_chars - 1).0 + "…"
+        fit(&flat, max_chars - 1).0 + "…"
     }
 }
 
@@ -141,6 +175,18 @@ mod tests {
     fn emoji_raise_no_warning_but_a_run_of_selectors_does() {
         assert!(!hides("⚠\u{FE0F} 👩\u{200D}💻 ❤\u{FE0F}\u{200D}🔥"));
         assert!(hides("⚠\u{FE0F}\u{FE0F}") && hides("r\u{200D}m") && hides("é\u{202E}"));
+    }
+
+    #[test]
+    fn emoji_stay_whole_and_their_selectors_are_spelled_out_anywhere_else() {
+        let emoji =
+            "⚠\u{FE0F} ✅\u{FE0F} 1\u{FE0F}\u{20E3} 👩🏽\u{200D}💻 ❤\u{FE0F}\u{200D}🔥 🏃\u{200D}♀\u{FE0F}";
+        for shown in [escape(emoji), excerpt(emoji, 99), line(emoji, 99)] {
+            assert_eq!(shown, emoji);
+        }
+        assert!(!hides(emoji));
+        assert_eq!(escape("é\u{FE0F} 漢\u{FE0F} 1\u{FE0F}"), "é<U+FE0F> 漢<U+FE0F> 1<U+FE0F>");
+        assert_eq!(escape("⚠\u{FE0F}\u{FE0F} 👩\u{200D}a"), "⚠\u{FE0F}<U+FE0F> 👩<U+200D>a");
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! A request as a person reads it.
 //!
 //! Every string here is safe to show as it is: control, bidirectional and zero-width characters
-//! have become `<U+202E>` and the like. Only line feeds and tabs remain.
+//! have become `<U+202E>` and the like. Only line feeds, tabs and the parts of an emoji remain.
 
 use super::Question;
 use serde::{Deserialize, Serialize};

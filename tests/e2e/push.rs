@@ -72,8 +72,7 @@ fn a_web_push_says_only_that_an_agent_needs_you_and_the_hold_waits_for_the_phone
     let hook = rig.home.hook(&bash("echo private"), HEADLESS);
     let first = rig.pushed();
     let data = json!({"wake": "needs_you", "receipt": null});
-    let notification =
-        json!({"title": "An agent needs you", "navigate": "https://app.example/#/next", "data": data});
+    let notification = json!({"title": "An agent needs you", "navigate": "https://app.example/#/next", "data": data, "mutable": true});
     assert_eq!(first["body"], json!({"web_push": 8030, "notification": notification, "mutable": true}));
 
     let mut events = browser.get("/v1/events?present");

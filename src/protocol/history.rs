@@ -39,6 +39,9 @@ impl Entry {
     /// What happened, in a word or two.
     pub fn result(&self) -> &'static str {
         match (self.kind, self.outcome, self.confirmed == Some(false)) {
+            // Only the answers to questions come with an allow.
+            (_, Some(Outcome::Allowed), true) if self.message.is_some() => "answer sent",
+            (_, Some(Outcome::Allowed), _) if self.message.is_some() => "answered",
             (_, Some(Outcome::Allowed), true) => "allow sent",
             (_, Some(Outcome::Denied), true) => "deny sent",
             (_, Some(Outcome::Allowed), _) => "allowed",

@@ -8,6 +8,7 @@ use crate::protocol::hook::{Ask, Call, Event, Origin, Subject};
 use crate::protocol::limits::{EXCERPT_CHARS, NAME_BYTES, SUMMARY_CHARS};
 use crate::protocol::{Choice, Question};
 use crate::sys::{Error, Result};
+use serde_json::{Map, Value};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -80,7 +81,7 @@ pub fn request(origin: &Origin, ask: Ask, home: &Path) -> Result<NewRequest> {
     let card = card::build(&ask, origin, home);
     let (text, questions) = match ask.subject {
         Subject::Command(text) | Subject::Plan(text) | Subject::Text(text) => (excerpt(&text), Vec::new()),
-        Subject::Other => (excerpt(&serde_json::Value::Object(ask.details).to_string()), Vec::new()),
+        Subject::Other => (excerpt(&arguments(&ask.details, &ask.call.target)), Vec::new()),
         Subject::Questions(questions) => (card.summary.clone(), questions),
         Subject::Files(_) => (card.summary.clone(), Vec::new()),
     };
@@ -96,6 +97,17 @@ pub fn request(origin: &Origin, ask: Ask, home: &Path) -> Result<NewRequest> {
         silence,
         gate,
     })
+}
+
+/// A tool's arguments, each on a line with its name. The one that says most comes first.
+fn arguments(details: &Map<String, Value>, target: &str) -> String {
+    let mut named: Vec<_> = details.iter().collect();
+    named.sort_by_key(|(_, value)| value.as_str() != Some(target));
+    let line = |(name, value): (&String, &Value)| match value {
+        Value::String(text) if !text.contains('\n') => format!("{name}: {text}"),
+        _ => format!("{name}: {value}"),
+    };
+    named.into_iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
 fn size(card: &Card) -> usize {

@@ -222,14 +222,32 @@ impl Hosts {
 
     pub fn remove(&mut self, id: &DeviceId) -> Option<Device> {
         let device = self.devices.remove(self.devices.iter().position(|device| device.id == *id)?);
-        for origin in device.credentials.iter().filter_map(|held| held.origin.clone()) {
+        self.remember_origins(&device.credentials);
+        self.former_devices.insert(0, id.clone());
+        self.former_devices.truncate(64);
+        Some(device)
+    }
+
+    /// Ends one secret, and its device if that has no other way in. Returns whether the device is gone.
+    pub fn remove_credential(&mut self, hash: &str) -> bool {
+        let Some(id) = self.holder(hash).map(|(device, _)| device.id.clone()) else { return true };
+        let Some(device) = self.device_mut(&id) else { return true };
+        let removed: Vec<_> = device.credentials.extract_if(.., |held| held.hash == hash).collect();
+        // A passkey that has been lost must not lock the next browser.
+        if device.credentials.iter().all(|held| held.terminal) {
+            device.passkey = None;
+        }
+        let is_unused = device.credentials.is_empty() && device.key.is_none();
+        self.remember_origins(&removed);
+        is_unused && self.remove(&id).is_some()
+    }
+
+    fn remember_origins(&mut self, removed: &[Credential]) {
+        for origin in removed.iter().filter_map(|held| held.origin.clone()) {
             self.former_origins.retain(|former| *former != origin);
             self.former_origins.insert(0, origin);
         }
         self.former_origins.truncate(16);
-        self.former_devices.insert(0, id.clone());
-        self.former_devices.truncate(64);
-        Some(device)
     }
 
     /// Drops offers that have run out, and devices that had nothing else.

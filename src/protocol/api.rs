@@ -9,6 +9,7 @@
 //! | `POST /v1/handoff` | device | | [`Handoff`] |
 //! | `POST /v1/device` | device | [`Rename`] | `{}` |
 //! | `DELETE /v1/device` | device | | `{}` |
+//! | `DELETE /v1/secret` | device | | [`Forgotten`] |
 //! | `GET /v1/status` | owner | | [`Status`] |
 //! | `POST /v1/release` | owner | | [`Released`] |
 //!
@@ -251,6 +252,13 @@ pub struct Handoff {
     /// A form of the token for typing, such as `7KQ2-M9XD-4HTB`.
     pub code: String,
     pub expires_in_ms: u64,
+}
+
+/// What became of a device when one of its secrets ended.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Forgotten {
+    /// False if another client, or a key line, still has the device.
+    pub unpaired: bool,
 }
 
 /// A device's new name.

@@ -138,6 +138,8 @@ pub const PUSH_BURST: Duration = Duration::from_secs(10);
 pub const PRESENCE: Duration = Duration::from_secs(30);
 /// How often an event stream is pinged.
 pub const PING_INTERVAL: Duration = Duration::from_secs(5);
+/// The longest that a stream with heartbeats is silent.
+pub const HEARTBEAT_INTERVAL: Duration = Duration::from_secs(1);
 /// Silence after which either end takes a link for dead.
 pub const LINK_SILENCE: Duration = Duration::from_secs(13);
 /// How long a peer may take to send or receive one HTTP message.

@@ -8,7 +8,7 @@
 //! | `POST /v1/unlock` | yes | [`Assertion`] | [`Unlocked`] |
 //! | `DELETE /v1/unlock` | yes | | `{}` |
 //!
-//! `DELETE /v1/device` and `POST /v1/receipt` work while locked too. Every other route answers `locked`
+//! Unpairing and `POST /v1/receipt` work while locked too. Every other route answers `locked`
 //! unless the bearer is `SECRET.KEY`. Binary fields are unpadded base64url.
 
 use serde::{Deserialize, Serialize};
@@ -44,4 +44,6 @@ pub struct Assertion {
 #[derive(Serialize, Deserialize)]
 pub struct Unlocked {
     pub key: String,
+    /// 32 bytes that are the same at each unlock with this secret, for encrypting what the client stores.
+    pub storage_key: String,
 }

@@ -19,7 +19,7 @@ fn rule(method: &str, path: &str) -> Needs {
     match (method, path.strip_prefix("/v1/").unwrap()) {
         (_, "hook") => Needs::Token,
         (_, "claim") => Needs::Invitation,
-        ("DELETE", "device") | (_, "challenge" | "unlock" | "receipt") => Needs::Device,
+        ("DELETE", "device" | "secret") | (_, "challenge" | "unlock" | "receipt") => Needs::Device,
         (_, "events" | "reply" | "handoff" | "device" | "lock" | "push") => Needs::Answering,
         (_, "terminal" | "terminal/input" | "terminal/scrollback" | "start") => Needs::Steering,
         (_, "chat" | "chat/earlier" | "recent") => Needs::Answering,

@@ -32,7 +32,9 @@ fn open(call: &RouteCall, credential: &Credential) -> Result<Response, Refusal> 
         key: Some(call.paired.store.token.hash(key.expose())),
     };
     call.daemon.unlocks.open.insert(caller, (), limits::UNLOCK_LIFETIME);
-    Ok(Response::json(&Unlocked { key: key.expose().into() }))
+    let storage_key = call.paired.store.token.mac(&[b"storage:", credential.hash.as_bytes()]);
+    let storage_key = BASE64_URL_SAFE_NO_PAD.encode(storage_key);
+    Ok(Response::json(&Unlocked { key: key.expose().into(), storage_key }))
 }
 
 pub fn enable(call: &RouteCall) -> Result<Response, Refusal> {

@@ -47,7 +47,11 @@ pub fn serve(daemon: &Arc<Daemon>, mut wire: BufReader<Wire>, peer: &Peer) -> Op
                     }
                     Handler::Stream(follow) => {
                         log::debug!("{route}");
-                        follow(&call, Sink::new(wire.into_inner(), share(Response::open_ended())));
+                        let has_heartbeat = call.head.parameter("heartbeat").is_some();
+                        follow(
+                            &call,
+                            Sink::new(wire.into_inner(), share(Response::open_ended()), has_heartbeat),
+                        );
                         return None;
                     }
                     Handler::Hook => return switch_to_hook(wire),

@@ -6,7 +6,7 @@ use crate::daemon::state::unpaired;
 use crate::pairing::Secret;
 use crate::pairing::devices::{self, Claimant, Device};
 use crate::pairing::key::PublicKey;
-use crate::protocol::api::{Claim, Claimed, Handoff, Refusal, Rename};
+use crate::protocol::api::{Claim, Claimed, Forgotten, Handoff, Refusal, Rename};
 use crate::protocol::limits;
 use crate::sys::clock;
 
@@ -75,4 +75,11 @@ pub fn forget(call: &RouteCall) -> Result<Response, Refusal> {
     let device = call.device()?;
     call.daemon.change_devices(|hosts| hosts.remove(&device.id))?;
     Ok(Response::done())
+}
+
+pub fn forget_secret(call: &RouteCall) -> Result<Response, Refusal> {
+    let (_, credential) = call.caller.device(&call.paired)?;
+    let hash = &credential.ok_or_else(|| Refusal::invalid("this client has no secret"))?.hash;
+    let unpaired = call.daemon.change_devices(|hosts| hosts.remove_credential(hash))?;
+    Ok(Response::json(&Forgotten { unpaired }))
 }

@@ -52,13 +52,13 @@ fn relay(daemon: &Daemon, events: &Receiver<Arc<Event>>, sink: &mut Sink) -> io:
         log::debug!("event: {}", card::line(&format!("{event:?}"), limits::EXCERPT_CHARS));
     };
     loop {
-        match events.recv_timeout(sink.until_ping()) {
+        match events.recv_timeout(sink.until_due()) {
             Ok(first) => {
                 let batch = [first].into_iter().chain(events.try_iter().take(limits::QUEUED_EVENTS));
                 sink.send(batch.inspect(log))?;
             }
             Err(RecvTimeoutError::Disconnected) => return Ok(()),
-            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Timeout) => sink.send(None::<Event>)?,
         }
         if sink.owes_ping() {
             sink.send([Event::Ping])?;

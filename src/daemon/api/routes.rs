@@ -54,6 +54,7 @@ pub const ROUTES: &[Route] = &[
     once("POST", "/v1/handoff", Needs::Answering, devices::handoff),
     once("POST", "/v1/device", Needs::Answering, devices::rename),
     once("DELETE", "/v1/device", Needs::Device, devices::forget),
+    once("DELETE", "/v1/secret", Needs::Device, devices::forget_secret),
     once("GET", "/v1/status", Needs::Owner, replies::status),
     once("POST", "/v1/release", Needs::Owner, replies::release),
     // chat

@@ -90,7 +90,7 @@ pub fn follow(call: &RouteCall, mut sink: Sink) {
     let _ = sink.send([Update::Ready { number: terminal.number() }]);
     let mut view = View::new(terminal);
     while !sink.wire().has_hung_up() {
-        let mut update = view.next(sink.until_ping());
+        let mut update = view.next(sink.until_due());
         if update.is_none() && sink.owes_ping() {
             update = Some(Update::Ping);
             daemon.sync_devices();

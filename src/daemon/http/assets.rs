@@ -11,6 +11,10 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
 
 pub fn serve(head: &Head) -> Option<Response> {
     let name = head.path.strip_prefix('/').filter(|_| matches!(head.method.as_str(), "GET" | "HEAD"))?;
+    // Some apps encode the `#` of a pairing link that passes through them.
+    if let Some(offer) = name.strip_prefix("%23pair") {
+        return Some(Response::new("303 See Other", &b""[..]).with("Location", &format!("./#pair{offer}")));
+    }
     let name = if name.is_empty() { "index.html" } else { name };
     let &(_, plain, gzipped) = FILES.iter().find(|(path, ..)| *path == name)?;
     let tag = format!("W/\"{VERSION}\"");

@@ -125,7 +125,7 @@ pub fn follow(call: &RouteCall, mut sink: Sink) {
                 break;
             }
         }
-        reader.watch.wait(&[client.as_fd(), wakeups.as_fd()], Some(sink.until_ping()));
+        reader.watch.wait(&[client.as_fd(), wakeups.as_fd()], Some(sink.until_due()));
         is_woken = wakeups.was_woken();
     }
     // Closing a watch takes the kernel some milliseconds, which the client need not wait for.

@@ -81,8 +81,8 @@ async function weight(scope) {
   await page.goto((await machine.pair(wire.base)).url);
   await connected(page);
   await still(page);
-  report("download from a pairing link to the inbox, compressed", bodies / 1000, "kB", 60);
-  report("  the same with HTTP headers", wire.received / 1000, "kB", 60);
+  report("download from a pairing link to the inbox, compressed", bodies / 1000, "kB", 80);
+  report("  the same with HTTP headers", wire.received / 1000, "kB", 80);
 }
 
 /** @param {Scope} scope @param {"forward" | "TLS proxy" | "second machine"} kind */

@@ -2,6 +2,7 @@
 
 use super::out;
 use crate::daemon::state::history;
+use crate::inbox::summary;
 use crate::protocol::history::Entry;
 use crate::sys::paths::Paths;
 use crate::sys::{Result, clock};
@@ -39,7 +40,7 @@ fn row(entry: &Entry) -> [String; 5] {
     let message = entry.message.as_ref().map_or(String::new(), |message| format!(" ({message})"));
     [
         clock::local(entry.at),
-        entry.result().into(),
+        summary::result(entry).keyword.into(),
         or_dash(entry.by.as_ref().map_or("", |by| &by.name)),
         or_dash(&entry.project),
         crate::card::line(&format!("{tool}{}{message}", entry.text), usize::MAX),

@@ -1,7 +1,8 @@
 //! The client's side of the HTTP API, over any connection.
 
+use super::received::ReceivedEvent;
 use crate::pairing::{Secret, channel};
-use crate::protocol::api::{Event, Refusal};
+use crate::protocol::api::Refusal;
 use crate::protocol::{DeviceId, limits};
 use crate::sys::paths::Paths;
 use crate::sys::wire::{self, Wire};
@@ -111,7 +112,7 @@ pub struct Events(BufReader<BufReader<Wire>>);
 
 impl Events {
     /// The next event. Fails once the link has ended, or has been silent for too long.
-    pub fn receive(&mut self) -> Result<Event> {
+    pub fn receive(&mut self) -> Result<ReceivedEvent> {
         let mut line = Vec::new();
         loop {
             // The deadline restarts with each piece, so a large card may take its time on a slow link.
@@ -124,9 +125,7 @@ impl Events {
             self.0.by_ref().take(available).read_until(b'\n', &mut line).context(LOST)?;
             if line.ends_with(b"\n") {
                 match line.strip_prefix(b"data:") {
-                    Some(json) => {
-                        return serde_json::from_slice(json).context("the daemon's event makes no sense");
-                    }
+                    Some(json) => return ReceivedEvent::parse(json),
                     None => line.clear(),
                 }
             }

@@ -3,7 +3,8 @@
 
 use super::Fault;
 use super::courier::{Courier, Errand, Post};
-use super::ledger::Ledger;
+use super::received::ReceivedEvent;
+use super::resync::Resync;
 use super::source::{Reach, Source};
 use crate::protocol::api::{Code, Event, Refusal};
 use crate::protocol::limits;
@@ -31,7 +32,7 @@ pub enum Link {
 /// Whoever the client speaks to. Machines are numbered in the order of their sources.
 pub trait Audience: Send + Sync {
     /// Blocks for as long as the audience cannot take it.
-    fn event(&self, machine: usize, event: Event);
+    fn event(&self, machine: usize, event: ReceivedEvent);
 
     fn link(&self, machine: usize, link: &Link);
 
@@ -47,8 +48,8 @@ pub trait Audience: Send + Sync {
 pub(super) struct Machine {
     pub name: String,
     pub link: Link,
-    pub ledger: Ledger,
-    /// Whether the ledger knows something that the audience has yet to take.
+    pub resync: Resync,
+    /// Whether `resync` knows something that the audience has yet to take.
     pub is_telling: bool,
     line: Option<Line>,
 }
@@ -183,10 +184,10 @@ impl Shared {
         }
     }
 
-    fn pass_on(&self, index: usize, event: Event) -> Option<()> {
+    fn pass_on(&self, index: usize, event: ReceivedEvent) -> Option<()> {
         let news = self.with(index, |machine| {
             machine.is_telling = true;
-            machine.ledger.record(event)
+            machine.resync.receive(event, clock::now())
         })?;
         news.into_iter().for_each(|event| self.audience.event(index, event));
         self.with(index, |machine| machine.is_telling = false)?;
@@ -199,8 +200,8 @@ impl Shared {
         let reach = Arc::new(source.reach()?);
         let api = reach.api()?;
         let mut events = reach.api()?.events(self.audience.is_present())?;
-        let mut event = events.receive()?;
-        let Event::Hello(hello) = &event else {
+        let mut received = events.receive()?;
+        let Event::Hello(hello) = &received.event else {
             return Err(Error::from("the daemon did not say hello").into());
         };
 
@@ -214,7 +215,7 @@ impl Shared {
         });
 
         loop {
-            let ack = match &event {
+            let ack = match &received.event {
                 Event::Request(request) => Some(Errand::Ack { seen: request.seq, within: limits::ACK_DELAY }),
                 // The daemon is quick to drop a connection that has shown no credential yet.
                 Event::Ready => Some(Errand::Ack { seen: 0, within: limits::ACK_DELAY }),
@@ -222,9 +223,9 @@ impl Shared {
                 Event::Closed { reason } => return Err(closed(*reason)),
                 _ => None,
             };
-            let is_ready = matches!(event, Event::Ready);
+            let is_ready = matches!(received.event, Event::Ready);
 
-            if self.pass_on(index, event).is_none() {
+            if self.pass_on(index, received).is_none() {
                 return Ok(());
             }
             if is_ready {
@@ -234,7 +235,7 @@ impl Shared {
             if let Some(ack) = ack {
                 let _ = errands.send(ack);
             }
-            event = events.receive()?;
+            received = events.receive()?;
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use super::fleet::{self, Audience, Fleet, Link, Machine};
 use super::plain;
+use super::received::ReceivedEvent;
 use super::source::Source;
 use crate::protocol::api::{Answer, Event, Reply};
 use crate::protocol::chat::Message;
@@ -23,16 +24,6 @@ use std::time::Duration;
 enum Input {
     Answer(Answer),
     Send(Message),
-}
-
-/// An event, with the machine that it is from.
-#[derive(Serialize)]
-struct Output<'a> {
-    #[serde(flatten)]
-    event: &'a Event,
-    machine: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    text: Option<String>,
 }
 
 /// Standard output.
@@ -101,12 +92,13 @@ impl Lines {
                 }
                 Ok(Input::Answer(answer)) => {
                     let id = answer.id.clone();
-                    let knows = |machine: &Machine| machine.ledger.knows_request(&id);
+                    let knows = |machine: &Machine| machine.resync.knows_request(&id);
                     self.post(fleet, &id.0, knows, "/v1/reply", &Reply::Answer(answer), &underway);
                     last_answered = Some(id);
                 }
                 Ok(Input::Send(message)) => {
-                    let knows = |machine: &Machine| machine.ledger.knows_session(&message.session);
+                    let knows =
+                        |machine: &Machine| machine.resync.state.sessions.contains_key(&message.session);
                     self.post(fleet, &message.session.0, knows, "/v1/send", &message, &underway);
                 }
                 Err(_) if text.is_empty() => {}
@@ -153,7 +145,7 @@ impl Lines {
 fn finish(fleet: &Fleet, started: Duration, last_answered: Option<RequestId>) -> Result<()> {
     if let Some(id) = last_answered {
         drop(fleet.wait(limits::ACK_DELAY, |machines| {
-            !machines.iter().any(|machine| machine.is_telling || machine.ledger.is_open(&id))
+            !machines.iter().any(|machine| machine.is_telling || machine.resync.state.is_open(&id))
         }));
     }
     let timeout = limits::START_TIMEOUT.saturating_sub(clock::now() - started);
@@ -161,14 +153,18 @@ fn finish(fleet: &Fleet, started: Duration, last_answered: Option<RequestId>) ->
 }
 
 impl Audience for Lines {
-    fn event(&self, machine: usize, event: Event) {
+    fn event(&self, machine: usize, ReceivedEvent { event, mut json }: ReceivedEvent) {
         let text = match &event {
             Event::Request(request) => Some(plain::card(&request.card)),
             // Taking the lock is what keeps a ping unanswered while stdout is stuck.
-            Event::Hello(_) | Event::Ping | Event::Unknown => return drop(io::stdout().lock()),
+            Event::Hello(_) | Event::Ping => return drop(io::stdout().lock()),
             _ => None,
         };
-        self.print(&Output { event: &event, machine: &self.names[machine], text });
+        json.set("machine", &self.names[machine]);
+        if let Some(text) = text {
+            json.set("text", &text);
+        }
+        self.print(&json);
     }
 
     fn link(&self, machine: usize, link: &Link) {

@@ -7,12 +7,14 @@ pub mod claim;
 mod courier;
 pub mod discover;
 pub mod fleet;
-mod ledger;
 pub mod lines;
 pub mod machines;
 pub mod plain;
+pub mod received;
+mod resync;
 pub mod source;
 mod ssh;
+mod state;
 pub mod tui;
 pub mod web;
 

@@ -2,6 +2,10 @@
 
 use crate::protocol::card::{Block, Card, Hunk};
 
+/// Shown on a card that is not [`Card::is_understood`].
+pub const NOT_UNDERSTOOD: &str =
+    "This version of reins cannot show all of this request. Upgrade it, or answer at the desk.";
+
 /// `text` with each control character spelt out. Cards come escaped; names and errors do not, and
 /// a terminal should not have to trust a daemon anyway.
 pub fn printable(text: &str) -> String {
@@ -30,12 +34,16 @@ fn header(hunk: &Hunk) -> String {
 pub fn card(card: &Card) -> String {
     let mut text = card.title.clone();
     let mut line = |pieces: &[&str]| text.extend(["\n"].iter().chain(pieces).copied());
+    if !card.is_understood() {
+        line(&[NOT_UNDERSTOOD]);
+    }
     card.risks.iter().for_each(|risk| line(&["Risk: ", &risk.label]));
     card.reason.iter().for_each(|reason| line(&["Reason: ", reason]));
     for block in &card.blocks {
         match block {
             Block::Command { text } | Block::Text { text } | Block::Markdown { text, .. } => line(&[text]),
             Block::Field { label, text } => line(&[label, ": ", text]),
+            Block::Unknown(json) => line(&[&printable(&json.to_string())]),
             Block::Diff(diff) => {
                 line(&[&format!("{} (+{} -{})", diff.path, diff.added, diff.removed)]);
                 diff.note.iter().for_each(|note| line(&[note]));

@@ -6,8 +6,9 @@
 use super::fleet::{self, Audience, Fleet, Link, Machine};
 use super::lines::Lines;
 use super::machines::{self, Saved};
+use super::received::ReceivedEvent;
 use super::source::{Reach, Source};
-use crate::protocol::api::{Event, Handoff};
+use crate::protocol::api::Handoff;
 use crate::protocol::limits;
 use crate::sys::paths::Paths;
 use crate::sys::wire::Wire;
@@ -142,7 +143,7 @@ fn handoff(fleet: &Fleet, machine: usize) -> Option<String> {
 }
 
 impl Audience for Narrator {
-    fn event(&self, _: usize, _: Event) {}
+    fn event(&self, _: usize, _: ReceivedEvent) {}
 
     fn link(&self, machine: usize, link: &Link) {
         let name = &self.names[machine];

@@ -52,6 +52,7 @@ impl Inbox {
             Some(Outcome::Desk) => "this request has gone to the desk".into(),
             Some(Outcome::Expired) => "this request has expired".into(),
             Some(Outcome::Withdrawn) => "this request was withdrawn".into(),
+            Some(Outcome::Unknown) => "this request has ended".into(),
             None => "no such request is open".into(),
         };
         Refusal::gone(message)

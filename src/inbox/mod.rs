@@ -10,6 +10,7 @@ mod phones;
 mod reports;
 mod requests;
 mod sessions;
+pub mod summary;
 #[cfg(test)]
 mod tests;
 mod waking;
@@ -93,7 +94,7 @@ impl Inbox {
     /// The present state, as the events that would build it. Requests come first: they are awaited.
     pub fn snapshot(&self, now: Now) -> Vec<Event> {
         let requests = self.requests.values().map(|open| Event::Request(open.view(now)));
-        let history = self.recent.iter().cloned().map(Event::History);
+        let history = self.recent.iter().cloned().map(summary::with_result).map(Event::History);
         requests.chain(self.sessions().into_iter().map(Event::Session)).chain(history).collect()
     }
 
@@ -134,7 +135,7 @@ impl Inbox {
             self.recent.pop_front();
         }
         self.effects.push(Effect::Record(entry.clone()));
-        self.broadcast(Event::History(entry));
+        self.broadcast(Event::History(summary::with_result(entry)));
     }
 
     fn broadcast(&mut self, event: Event) {

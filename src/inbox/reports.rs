@@ -159,7 +159,7 @@ impl Inbox {
         }
         let last =
             Session { state: State::Ended, since: now.unix_ms, activity: None, waiting: None, ..session.own };
-        self.broadcast(api::Event::Session(last));
+        self.broadcast(api::Event::Session(super::summary::summarise(last, false)));
     }
 }
 

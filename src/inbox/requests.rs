@@ -2,7 +2,7 @@
 
 use super::desk::Sighting;
 use super::sessions::{Prompt, Source, Unsettled};
-use super::{Effect, Inbox, Now};
+use super::{Effect, Inbox, Now, summary};
 use crate::protocol::api::{self, Actor, Event, Resolved};
 use crate::protocol::card::Card;
 use crate::protocol::history::{self, Entry};
@@ -73,6 +73,7 @@ impl Open {
             wait: *wait,
             silence: *silence,
             gate: *gate,
+            if_unanswered: summary::if_unanswered(*wait, *silence, *gate),
             at: self.opened.unix_ms,
             left_ms: self.promised.saturating_sub(now.clock).as_millis() as u64,
             card: card.clone(),
@@ -300,7 +301,8 @@ impl Inbox {
             message,
             ..request.entry(outcome)
         };
-        self.broadcast(Event::Resolved(Resolved { id: open.id.clone(), outcome, confirmed, by }));
+        let result = summary::result(&entry).phrase.into();
+        self.broadcast(Event::Resolved(Resolved { id: open.id.clone(), outcome, confirmed, by, result }));
         self.record(entry.clone());
         self.effects.push(Effect::End(open.id, verdict));
         self.publish(entry.session.as_ref(), now);
@@ -320,6 +322,7 @@ impl Inbox {
             outcome,
             confirmed: true,
             by: entry.by.clone(),
+            result: summary::result(&entry).phrase.into(),
         }));
         self.record(entry);
     }

@@ -1,7 +1,7 @@
 //! What is known of each session. Its state is derived, so it cannot disagree with the open requests.
 
 use super::requests::NewRequest;
-use super::{Inbox, Now};
+use super::{Inbox, Now, summary};
 use crate::protocol::api::{Event, Session, State};
 use crate::protocol::history::{self, Entry};
 use crate::protocol::hook::Call;
@@ -214,6 +214,7 @@ impl Inbox {
         }
         let in_same_state = session.shown.as_ref().filter(|shown| shown.state == current.state);
         current.since = in_same_state.map_or(now.unix_ms, |shown| shown.since);
+        let current = summary::summarise(current, session.open > 0);
         if session.shown.as_ref() != Some(&current) {
             session.shown = Some(current.clone());
             self.broadcast(Event::Session(current));

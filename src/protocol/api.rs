@@ -18,7 +18,8 @@
 use super::card::Card;
 use super::history::Entry;
 use super::{DeviceId, Outcome, RequestId, SessionId, Silence, Wait};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -27,6 +28,7 @@ pub const VERSION: u32 = 1;
 
 /// One message of the event stream: `hello`, a snapshot, `ready`, then changes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Event {
     Hello(Hello),
@@ -50,11 +52,13 @@ pub enum Event {
     },
     /// Sent by a later version.
     #[serde(other)]
+    #[cfg_attr(test, ts(skip))]
     Unknown,
 }
 
 /// Who is at each end of a stream.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Hello {
     /// Names this stream in an [`Ack`].
     pub stream: u64,
@@ -68,6 +72,7 @@ pub struct Hello {
 
 /// One user's daemon on one host.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Machine {
     /// The same by every route, for as long as pairings last.
     pub id: String,
@@ -77,6 +82,7 @@ pub struct Machine {
 
 /// A device, or without an id the owner at the desk.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Actor {
     pub id: Option<DeviceId>,
     pub name: String,
@@ -84,6 +90,7 @@ pub struct Actor {
 
 /// An open request.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Request {
     pub id: RequestId,
     /// Rises with each request, and starts low again with the daemon.
@@ -93,10 +100,15 @@ pub struct Request {
     pub agent: String,
     pub project: String,
     pub tool: String,
+    #[serde(deserialize_with = "wait_or_holding")]
     pub wait: Wait,
+    #[serde(deserialize_with = "silence_or_runs")]
     pub silence: Silence,
     /// If set, silence hands the call to the agent's own rules, and `silence` is the likely result.
     pub gate: bool,
+    /// `wait`, `silence` and `gate` as a sentence for a person. 0.1.0 sends none.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub if_unanswered: String,
     /// Unix time in milliseconds.
     pub at: u64,
     /// Time left when this was sent.
@@ -104,8 +116,19 @@ pub struct Request {
     pub card: Arc<Card>,
 }
 
+/// Reads a later version's kind of wait as the more urgent one.
+fn wait_or_holding<'de, D: Deserializer<'de>>(from: D) -> Result<Wait, D::Error> {
+    Ok(Wait::deserialize(Value::deserialize(from)?).unwrap_or(Wait::Holding))
+}
+
+/// Reads a later version's kind of silence as the one that clients warn of.
+fn silence_or_runs<'de, D: Deserializer<'de>>(from: D) -> Result<Silence, D::Error> {
+    Ok(Silence::deserialize(Value::deserialize(from)?).unwrap_or(Silence::Runs))
+}
+
 /// How a request ended. A later one for the same id confirms or corrects it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Resolved {
     pub id: RequestId,
     pub outcome: Outcome,
@@ -113,10 +136,14 @@ pub struct Resolved {
     pub confirmed: bool,
     /// Who answered, or left it to the desk.
     pub by: Option<Actor>,
+    /// The outcome in words, as in [`Entry::result`].
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub result: String,
 }
 
 /// A session of an agent.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(default)]
 pub struct Session {
     pub id: SessionId,
@@ -127,6 +154,12 @@ pub struct Session {
     pub project: String,
     pub path: String,
     pub state: State,
+    /// The state in words, as a person reads it. 0.1.0 sends none.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub status: String,
+    /// Lists put a lower rank first, and among equals the later `since`. 0.1.0 sends none.
+    #[cfg_attr(test, ts(as = "Option<u8>", optional))]
+    pub rank: u8,
     /// Unix time in milliseconds at which it entered that state.
     pub since: u64,
     /// The tool call under way.
@@ -147,6 +180,7 @@ pub struct Session {
 
 /// What a session is doing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum State {
     Running,
@@ -156,10 +190,15 @@ pub enum State {
     Failed,
     /// Its last event. Snapshots leave it out.
     Ended,
+    /// Sent by a later version.
+    #[serde(other)]
+    #[cfg_attr(test, ts(skip))]
+    Unknown,
 }
 
 /// A run of failures of one tool.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Failing {
     pub tool: String,
     pub count: u32,
@@ -188,19 +227,23 @@ pub struct Ack {
 
 /// A person's answer to one request.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Answer {
     pub id: RequestId,
     pub decision: Decision,
     /// For the model, with a deny.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub message: Option<String>,
     /// From each question, as the card has it, to what was chosen or typed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub answers: Option<BTreeMap<String, Chosen>>,
 }
 
 /// What a person decided.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum Decision {
     Allow,
@@ -211,6 +254,7 @@ pub enum Decision {
 
 /// Labels or free text.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(untagged)]
 pub enum Chosen {
     One(String),
@@ -238,6 +282,7 @@ pub struct Claim {
 
 /// A claimed pairing.
 #[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Claimed {
     pub machine: Machine,
     pub device: Actor,
@@ -343,6 +388,7 @@ impl Refusal {
 
 /// The kinds of [`Refusal`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum Code {
     Invalid,

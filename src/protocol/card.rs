@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 /// All that a client shows of a request. Nothing in it is cut, except `summary`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Card {
     pub kind: Kind,
     /// What is asked, such as `Run a command`.
@@ -16,6 +17,7 @@ pub struct Card {
     pub summary: String,
     /// The agent's stated reason.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub reason: Option<String>,
     /// Reasons to look twice. None does not mean safe.
     pub risks: Vec<Risk>,
@@ -24,18 +26,31 @@ pub struct Card {
     pub questions: Vec<Question>,
 }
 
+impl Card {
+    /// Whether this version knows its kind and all of its blocks. A client offers Allow only if so.
+    pub fn is_understood(&self) -> bool {
+        self.kind != Kind::Unknown && !self.blocks.iter().any(|block| matches!(block, Block::Unknown(_)))
+    }
+}
+
 /// What allowing means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "CardKind"))]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     Permission,
     Plan,
     /// An allow must carry answers.
     Questions,
+    /// Sent by a later version.
+    #[serde(other)]
+    #[cfg_attr(test, ts(skip))]
+    Unknown,
 }
 
 /// A risk flag.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Risk {
     /// A stable name, such as `recursive_delete`.
     pub id: String,
@@ -44,6 +59,7 @@ pub struct Risk {
 
 /// One part of a card.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Block {
     /// A shell command.
@@ -65,14 +81,20 @@ pub enum Block {
         text: String,
         nodes: Vec<Node>,
     },
+    /// Sent by a later version, and kept as it came.
+    #[serde(untagged)]
+    #[cfg_attr(test, ts(skip))]
+    Unknown(serde_json::Value),
 }
 
 /// A change to one file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Diff {
     pub path: String,
     /// What the lines alone do not say: a new file, a link, a file that could not be read.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub note: Option<String>,
     pub added: usize,
     pub removed: usize,
@@ -81,6 +103,7 @@ pub struct Diff {
 
 /// Consecutive lines of a diff.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Hunk {
     /// The number of its first line in the old file, if known.
     pub old: Option<usize>,
@@ -92,6 +115,7 @@ pub struct Hunk {
 
 /// Rendered Markdown: a string, or an element.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(untagged)]
 pub enum Node {
     Text(String),
@@ -100,14 +124,17 @@ pub enum Node {
 
 /// An element of rendered Markdown. Raw HTML is never one: it stays text.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Element {
     /// One of `p h1`…`h6 ul ol li blockquote pre code em strong small del a hr br table tr th td`.
     pub tag: String,
     /// For `a`: an http or https address.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub href: Option<String>,
     /// For `ol`: the first number.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub start: Option<u64>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub children: Vec<Node>,

@@ -19,6 +19,7 @@ use serde_json::{Map, Value};
 
 /// One message of a chat's stream, which opens with `page` or `missing`.
 #[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ChatEvent"))]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Event {
     /// The newest page. Unless it shares a key with what a client has, it takes the place of that.
@@ -37,6 +38,7 @@ pub enum Event {
 
 /// Consecutive parts of a chat, oldest first. A page can be empty and still have earlier ones.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ChatPage"))]
 pub struct Page<T = Item> {
     pub items: Vec<T>,
     /// Names the page before this one, unless the chat starts here.
@@ -51,6 +53,7 @@ impl<T> Default for Page<T> {
 
 /// One part of a chat, as a person reads it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Item {
     /// The same each time that this item is sent.
     pub key: String,
@@ -60,6 +63,7 @@ pub struct Item {
 
 /// What an [`Item`] shows. Text that was cut ends by counting what is left out.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ItemBody"))]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Body {
     User {
@@ -91,6 +95,7 @@ pub enum Body {
 /// Why a session cannot be steered just now, for each way that it cannot. An open prompt is not
 /// counted here, since the session's own events tell of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Steering {
     pub no_send: Option<String>,
     pub no_stop: Option<String>,

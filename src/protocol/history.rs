@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// One line of history. A later entry with the same `id` and a higher `revision` replaces it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(default)]
 pub struct Entry {
     /// For a request, its id.
@@ -15,56 +16,39 @@ pub struct Entry {
     pub at: u64,
     pub kind: Kind,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub session: Option<SessionId>,
     pub agent: String,
     pub project: String,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub tool: Option<String>,
     /// What was asked, the last message, or the cause. A long one ends by counting what was cut.
     pub text: String,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub outcome: Option<Outcome>,
     /// False while the desk may have been first: the verdict then reads "sent".
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub confirmed: Option<bool>,
     /// The device that acted.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub by: Option<Actor>,
     /// A deny's message, the answers to questions, or why a call was blocked.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub message: Option<String>,
-}
-
-impl Entry {
-    /// What happened, in a word or two.
-    pub fn result(&self) -> &'static str {
-        match (self.kind, self.outcome, self.confirmed == Some(false)) {
-            // Only the answers to questions come with an allow.
-            (_, Some(Outcome::Allowed), true) if self.message.is_some() => "answer sent",
-            (_, Some(Outcome::Allowed), _) if self.message.is_some() => "answered",
-            (_, Some(Outcome::Allowed), true) => "allow sent",
-            (_, Some(Outcome::Denied), true) => "deny sent",
-            (_, Some(Outcome::Allowed), _) => "allowed",
-            (_, Some(Outcome::Denied), _) => "denied",
-            (_, Some(Outcome::Desk), _) => "desk",
-            (_, Some(Outcome::Expired), _) => "expired",
-            (_, Some(Outcome::Withdrawn), _) => "withdrawn",
-            (Kind::Finished, ..) => "finished",
-            (Kind::Failed, ..) => "failed",
-            (Kind::Blocked, ..) => "blocked",
-            (Kind::Sent, ..) => "sent",
-            (Kind::Stopped, ..) => "stopped",
-            (Kind::Paired, ..) => "paired",
-            (Kind::Revoked, ..) => "revoked",
-            (Kind::Terminal, ..) => "terminal",
-            (Kind::Started, ..) => "started",
-            (Kind::Request | Kind::Other, ..) => "other",
-        }
-    }
+    /// What happened, in words that "by" and a device's name can follow. It is set as the entry is sent,
+    /// and never stored. 0.1.0 sends none.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub result: String,
 }
 
 /// What an [`Entry`] records.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "EntryKind"))]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     Request,

@@ -13,6 +13,8 @@ pub mod limits;
 pub mod lock;
 pub mod push;
 pub mod terminal;
+#[cfg(test)]
+mod typescript;
 
 pub use ids::{DeviceId, RequestId, SessionId};
 
@@ -20,6 +22,7 @@ use serde::{Deserialize, Serialize};
 
 /// Whether the desk can answer while reins waits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum Wait {
     /// The desk shows the request too.
@@ -30,6 +33,7 @@ pub enum Wait {
 
 /// What becomes of the call if nobody answers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum Silence {
     /// The desk prompts.
@@ -42,6 +46,7 @@ pub enum Silence {
 
 /// How a request ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Allowed,
@@ -52,6 +57,10 @@ pub enum Outcome {
     Expired,
     /// The agent stopped asking.
     Withdrawn,
+    /// Sent by a later version.
+    #[serde(other)]
+    #[cfg_attr(test, ts(skip))]
+    Unknown,
 }
 
 /// All that a push says.
@@ -87,6 +96,7 @@ pub struct DeskStatus {
 
 /// One question with its choices. Free text is always accepted too.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(default)]
 pub struct Question {
     pub question: String,
@@ -99,11 +109,12 @@ pub struct Question {
 
 /// One option of a [`Question`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(default)]
 pub struct Choice {
     pub label: String,
     pub description: String,
     /// A sample of what the option would produce.
-    #[serde(skip_serializing_if = "String::is_empty")]
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub preview: String,
 }

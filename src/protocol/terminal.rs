@@ -25,6 +25,7 @@ pub struct Open {
 
 /// What a terminal shows.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "kind", content = "of", rename_all = "snake_case")]
 pub enum Place {
     /// A login shell in the home folder.
@@ -39,6 +40,7 @@ pub enum Place {
 
 /// In cells.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Size {
     pub columns: u16,
     pub rows: u16,
@@ -53,6 +55,7 @@ pub struct Opened {
 
 /// One message of a terminal's stream. The first frame has the whole screen.
 #[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Update {
     /// The first message, with the [`Input::number`] that was taken last.
@@ -69,6 +72,7 @@ pub enum Update {
 
 /// What has changed on the screen.
 #[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Frame {
     #[serde(flatten)]
     pub state: State,
@@ -78,11 +82,13 @@ pub struct Frame {
     pub lines: Vec<(usize, Line)>,
     /// Wanted back as [`Input::seen`]. Frames stop while too much is unacknowledged.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub ack: Option<u64>,
 }
 
 /// All about a screen but its text.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "Screen"))]
 pub struct State {
     pub size: Size,
     /// Column and row, if it is shown.
@@ -102,6 +108,7 @@ pub type Line = Vec<Span>;
 
 /// Neighbouring cells that look alike.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Span {
     pub text: Text,
     #[serde(flatten)]
@@ -110,6 +117,7 @@ pub struct Span {
 
 /// The characters of a [`Span`].
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "SpanText"))]
 #[serde(untagged)]
 pub enum Text {
     /// One byte to a cell.
@@ -120,19 +128,23 @@ pub enum Text {
 
 /// How cells are drawn.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(default)]
 pub struct Look {
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub fg: Option<Colour>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub bg: Option<Colour>,
     /// A letter for each of bold, dim, italic, underlined, reversed and wide (two columns) that applies.
-    #[serde(skip_serializing_if = "String::is_empty")]
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub style: String,
 }
 
 /// A colour other than the default.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(untagged)]
 pub enum Colour {
     /// One of xterm's 256.
@@ -172,6 +184,7 @@ pub struct Close {
 
 /// What a session can be started with.
 #[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Choices {
     /// Those that are installed.
     pub agents: Vec<AgentChoice>,
@@ -183,6 +196,7 @@ pub struct Choices {
 
 /// An agent that can be started.
 #[derive(Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct AgentChoice {
     pub name: String,
     pub label: String,

@@ -1,242 +1,298 @@
-// The API's messages. `src/protocol` defines them and says what each field means.
+// Generated from src/protocol, which says what each field means. To renew it:
+// RENEW=1 cargo test --no-default-features --lib typescript
 
 declare namespace Api {
-  type Event =
-    | ({ type: "hello" } & Hello)
-    | ({ type: "request" } & Request)
-    | ({ type: "session" } & Session)
-    | ({ type: "history" } & Entry)
-    | ({ type: "resolved" } & Resolved)
-    | { type: "deadline"; id: string; left_ms: number }
-    | { type: "closed"; reason: string }
-    | { type: "ready" }
-    | { type: "ping" };
+  type Actor = {
+    id: DeviceId | null,
+    name: string,
+  };
 
-  type Outcome = "allowed" | "denied" | "desk" | "expired" | "withdrawn";
-  type Decision = "allow" | "deny" | "desk";
-  type State = "running" | "needs_you" | "idle" | "failed" | "ended";
+  type AgentChoice = {
+    name: string,
+    label: string,
+  };
 
-  type Update =
-    | ({ type: "frame" } & Frame)
-    | { type: "ready"; number: number }
-    | { type: "ended"; reason: string }
-    | { type: "ping" };
-  type Place = { kind: string; of?: string };
-  type Size = { columns: number; rows: number };
-  type Colour = number | [number, number, number];
-  type Span = { text: string | string[]; fg?: Colour; bg?: Colour; style?: string };
-  type Line = Span[];
+  type Answer = { id: RequestId, decision: Decision, message?: string, answers?: { [key in string]: Chosen }, };
 
-  interface Screen {
-    size: Size;
-    cursor: [number, number] | null;
-    scrollback: [number, number];
-    application_cursor: boolean;
-    alternate: boolean;
-    mouse: boolean;
-  }
+  type Block = { "type": "command", text: string, }
+    | { "type": "text", text: string, }
+    | { "type": "field", label: string, text: string, }
+    | { "type": "diff" } & Diff
+    | { "type": "markdown", text: string, nodes: Array<Node>, };
 
-  interface Frame extends Screen {
-    shift: number;
-    lines: [number, Line][];
-    ack?: number;
-  }
+  type Card = {
+    kind: CardKind,
+    title: string,
+    summary: string,
+    reason?: string,
+    risks: Array<Risk>,
+    blocks: Array<Block>,
+    questions?: Array<Question>,
+  };
 
-  interface Choices {
-    agents: { name: string; label: string }[];
-    folders: string[];
-    obstacle: string | null;
-  }
+  type CardKind = "permission"
+    | "plan"
+    | "questions";
 
-  interface Hello {
-    stream: number;
-    machine: Machine;
-    device: Actor;
-    steering: boolean;
-    lock: boolean;
-  }
+  type ChatEvent = { "type": "page" } & ChatPage<Item>
+    | { "type": "items", items: Array<Item>, }
+    | { "type": "missing", reason: string, }
+    | { "type": "steering" } & Steering
+    | { "type": "ping" };
 
-  interface Machine {
-    id: string;
-    name: string;
-    version: string;
-  }
+  type ChatPage<T = Item> = { items: Array<T>, earlier: string | null, };
 
-  interface Actor {
-    id: string | null;
-    name: string;
-  }
+  type Choice = {
+    label: string,
+    description: string,
+    preview?: string,
+  };
 
-  interface Request {
-    id: string;
-    seq: number;
-    session: string | null;
-    agent: string;
-    project: string;
-    tool: string;
-    wait: "shared" | "holding";
-    silence: "prompts" | "runs" | "denied";
-    gate: boolean;
-    at: number;
-    left_ms: number;
-    card: Card;
-  }
+  type Choices = {
+    agents: Array<AgentChoice>,
+    folders: Array<string>,
+    obstacle: string | null,
+  };
 
-  interface Resolved {
-    id: string;
-    outcome: Outcome;
-    confirmed: boolean;
-    by: Actor | null;
-  }
+  type Chosen = string
+    | Array<string>;
 
-  interface Session {
-    id: string;
-    parent: string | null;
-    agent: string;
-    project: string;
-    path: string;
-    state: State;
-    since: number;
-    activity: string | null;
-    waiting: string | null;
-    message: string | null;
-    failing: { tool: string; count: number; error: string } | null;
-    blocked: string | null;
-    prompting: boolean;
-    no_send: string | null;
-  }
+  type Claimed = {
+    machine: Machine,
+    device: Actor,
+    secret: string,
+  };
 
-  type ChatEvent =
-    | ({ type: "page" } & ChatPage)
-    | ({ type: "steering" } & Steering)
-    | { type: "items"; items: Item[] }
-    | { type: "missing"; reason: string }
-    | { type: "ping" };
+  type Code = "invalid"
+    | "unpaired"
+    | "forbidden"
+    | "not_found"
+    | "gone"
+    | "too_large"
+    | "locked"
+    | "busy"
+    | "fault";
 
-  interface ChatPage {
-    items: Item[];
-    earlier: string | null;
-  }
+  type Colour = number
+    | [number, number, number];
 
-  interface Steering {
-    no_send: string | null;
-    no_stop: string | null;
-  }
+  type Decision = "allow"
+    | "deny"
+    | "desk";
 
-  type Item = { key: string } & (
-    | { kind: "user" | "agent"; nodes: Node[] }
-    | { kind: "call"; call: string; tool: string; target: string; blocks: Block[] }
-    | { kind: "result"; call: string; text: string; failed: boolean }
-    | { kind: "note"; text: string; failed: boolean }
-  );
+  type DeviceId = string;
 
-  interface Entry {
-    id: string;
-    revision: number;
-    at: number;
-    kind: string;
-    session?: string;
-    agent: string;
-    project: string;
-    tool?: string;
-    text: string;
-    outcome?: Outcome;
-    confirmed?: boolean;
-    by?: Actor;
-    message?: string;
-  }
+  type Diff = {
+    path: string,
+    note?: string,
+    added: number,
+    removed: number,
+    hunks: Array<Hunk>,
+  };
 
-  interface Verdict {
-    decision: Decision;
-    message?: string;
-    answers?: Record<string, string | string[]>;
-  }
+  type Element = {
+    tag: string,
+    href?: string,
+    start?: number,
+    children?: Array<Node>,
+  };
 
-  interface Claimed {
-    machine: Machine;
-    device: Actor;
-    secret: string;
-  }
+  type Entry = {
+    id: string,
+    revision: number,
+    at: number,
+    kind: EntryKind,
+    session?: SessionId,
+    agent: string,
+    project: string,
+    tool?: string,
+    text: string,
+    outcome?: Outcome,
+    confirmed?: boolean,
+    by?: Actor,
+    message?: string,
+    result?: string,
+  };
 
-  interface Card {
-    kind: "permission" | "plan" | "questions";
-    title: string;
-    summary: string;
-    reason?: string;
-    risks: { id: string; label: string }[];
-    blocks: Block[];
-    questions?: Question[];
-  }
+  type EntryKind = "request"
+    | "finished"
+    | "failed"
+    | "blocked"
+    | "sent"
+    | "stopped"
+    | "paired"
+    | "revoked"
+    | "terminal"
+    | "started"
+    | "other";
 
-  type Block =
-    | { type: "command"; text: string }
-    | { type: "text"; text: string }
-    | { type: "field"; label: string; text: string }
-    | ({ type: "diff" } & Diff)
-    | { type: "markdown"; text: string; nodes: Node[] };
+  type Event = { "type": "hello" } & Hello
+    | { "type": "request" } & Request
+    | { "type": "session" } & Session
+    | { "type": "history" } & Entry
+    | { "type": "ready" }
+    | { "type": "deadline", id: RequestId, left_ms: number, }
+    | { "type": "resolved" } & Resolved
+    | { "type": "ping" }
+    | { "type": "closed", reason: Code, };
 
-  interface Diff {
-    path: string;
-    note?: string;
-    added: number;
-    removed: number;
-    hunks: { old: number | null; new: number | null; lines: string }[];
-  }
+  type Failing = {
+    tool: string,
+    count: number,
+    error: string,
+  };
 
-  type Node = string | { tag: string; href?: string; start?: number; children?: Node[] };
+  type Frame = {
+    shift: number,
+    lines: Array<[number, Array<Span>]>,
+    ack?: number,
+    size: Size,
+    cursor: [number, number] | null,
+    scrollback: [number, number],
+    application_cursor: boolean,
+    alternate: boolean,
+    mouse: boolean,
+  };
 
-  interface Question {
-    question: string;
-    header: string;
-    options: { label: string; description: string; preview?: string }[];
-    multiple: boolean;
-  }
+  type Hello = {
+    stream: number,
+    machine: Machine,
+    device: Actor,
+    steering: boolean,
+    lock: boolean,
+  };
+
+  type Hunk = {
+    old: number | null,
+    new: number | null,
+    lines: string,
+  };
+
+  type Item = { key: string, } & ({ "kind": "user", nodes: Array<Node>, } | { "kind": "agent", nodes: Array<Node>, } | { "kind": "call", call: string, tool: string, target: string, blocks: Array<Block>, } | { "kind": "result", call: string, text: string, failed: boolean, } | { "kind": "note", text: string, failed: boolean, });
+
+  type Machine = {
+    id: string,
+    name: string,
+    version: string,
+  };
+
+  type Node = string
+    | Element;
+
+  type Outcome = "allowed"
+    | "denied"
+    | "desk"
+    | "expired"
+    | "withdrawn";
+
+  type Place = { "kind": "home" }
+    | { "kind": "folder", "of": SessionId }
+    | { "kind": "pane", "of": SessionId }
+    | { "kind": "run", "of": string };
+
+  type Question = {
+    question: string,
+    header: string,
+    options: Array<Choice>,
+    multiple: boolean,
+  };
+
+  type Request = {
+    id: RequestId,
+    seq: number,
+    session: SessionId | null,
+    agent: string,
+    project: string,
+    tool: string,
+    wait: Wait,
+    silence: Silence,
+    gate: boolean,
+    if_unanswered?: string,
+    at: number,
+    left_ms: number,
+    card: Card,
+  };
+
+  type RequestId = string;
+
+  type Resolved = {
+    id: RequestId,
+    outcome: Outcome,
+    confirmed: boolean,
+    by: Actor | null,
+    result?: string,
+  };
+
+  type Risk = {
+    id: string,
+    label: string,
+  };
+
+  type Screen = {
+    size: Size,
+    cursor: [number, number] | null,
+    scrollback: [number, number],
+    application_cursor: boolean,
+    alternate: boolean,
+    mouse: boolean,
+  };
+
+  type Session = {
+    id: SessionId,
+    parent: SessionId | null,
+    agent: string,
+    project: string,
+    path: string,
+    state: State,
+    status?: string,
+    rank?: number,
+    since: number,
+    activity: string | null,
+    waiting: string | null,
+    message: string | null,
+    failing: Failing | null,
+    blocked: string | null,
+    prompting: boolean,
+    no_send: string | null,
+  };
+
+  type SessionId = string;
+
+  type Silence = "prompts"
+    | "runs"
+    | "denied";
+
+  type Size = {
+    columns: number,
+    rows: number,
+  };
+
+  type Span = {
+    text: SpanText,
+    fg?: Colour,
+    bg?: Colour,
+    style?: string,
+  };
+
+  type SpanText = string
+    | Array<string>;
+
+  type State = "running"
+    | "needs_you"
+    | "idle"
+    | "failed"
+    | "ended";
+
+  type Steering = {
+    no_send: string | null,
+    no_stop: string | null,
+  };
+
+  type Update = { "type": "ready", number: number, }
+    | { "type": "frame" } & Frame
+    | { "type": "ping" }
+    | { "type": "ended", reason: string, };
+
+  type Wait = "shared"
+    | "holding";
 }
-
-/** What this browser keeps between visits. */
-interface Saved {
-  machines: Pairing[];
-  /** The app lock's passkey, while the lock is wanted. */
-  passkey: { id: string; public_key: string } | null;
-  /** The kinds of alert that are turned off. */
-  muted: string[];
-  /** Whether a notification may show the work. */
-  details: boolean;
-  /** The key that the push subscription is tied to: a raw point, and PKCS #8 in base64url. */
-  vapid: { public: ArrayBuffer; private: string } | null;
-  /** The ids of the machines that hold the subscription. */
-  wakers: string[];
-}
-
-/** One machine's credential, and what it last said of itself. */
-interface Pairing extends Api.Claimed {
-  /** Its address, ending in a slash. */
-  base: string;
-  lock?: boolean;
-}
-
-/** A piece of the page that can bring itself up to date. */
-interface View {
-  el: HTMLElement;
-  update?: () => void;
-}
-
-/** What the router shows. */
-interface Page extends View {
-  title: string;
-  /** Called when another takes its place. */
-  leave?: () => void;
-}
-
-// Chromium has it; TypeScript's library does not.
-declare class BarcodeDetector {
-  constructor(options: { formats: string[] });
-  detect(source: HTMLVideoElement): Promise<{ rawValue: string }[]>;
-}
-
-/** The element that a spec such as `button.primary` makes. */
-type Tagged<S extends string> = S extends `${infer Tag}.${string}`
-  ? Tagged<Tag>
-  : S extends keyof HTMLElementTagNameMap
-    ? HTMLElementTagNameMap[S]
-    : HTMLElement;

@@ -19,6 +19,7 @@ mod login;
 mod manual;
 mod mdns;
 mod opencode;
+mod other_versions;
 mod pairing;
 mod pi;
 mod push;

@@ -36,7 +36,7 @@ fn signal(home: &Home, signal: Signal) {
 
 /// Presses a key once `text` shows and the keys at the foot are no longer greyed out.
 #[track_caller]
-fn press(terminal: &Tmux, text: &str, key: &str) {
+pub fn press(terminal: &Tmux, text: &str, key: &str) {
     terminal.shows(text);
     until("the card to take keys", || {
         let screen = terminal.run(&["capture-pane", "-p", "-e"]);
@@ -72,7 +72,7 @@ fn a_card_says_all_that_matters_at_40_columns_and_one_key_answers_it() {
     terminal.shows("allowed");
 
     let hook = home.hook(&bash("make"), ATTENDED);
-    press(&terminal, "The desk shows this too", "n");
+    press(&terminal, "Also at the desk", "n");
     assert_eq!(hook.decision()["behavior"], "deny");
     terminal.shows("deny sent");
 

@@ -168,8 +168,8 @@ fn http_request(input: &[u8], _: &Path) {
 fn event_stream(input: &[u8], _: &Path) {
     let (wire, _peer) = wire(input);
     let Ok(mut events) = Api::new(wire, None).events(false) else { return };
-    while let Ok(event) = events.receive() {
-        if let Event::Request(request) = event {
+    while let Ok(received) = events.receive() {
+        if let Event::Request(request) = received.event {
             plain::card(&request.card);
         }
     }

@@ -5,13 +5,15 @@
 use super::form::Form;
 use super::guard::Guard;
 use super::text::Style;
+use super::words;
 use crate::client::fleet::Link;
-use crate::protocol::api::{Actor, Event, Request, Resolved, Session, State};
+use crate::client::state::MachineState;
+use crate::protocol::api::{Event, Request, Resolved};
 use crate::protocol::card::Kind;
-use crate::protocol::history::{self, Entry};
-use crate::protocol::{Outcome, RequestId, SessionId, limits};
+use crate::protocol::history::Entry;
+use crate::protocol::{RequestId, limits};
 use crate::sys::Error;
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
 use std::time::Duration;
 
 /// A request, by the number of its machine.
@@ -20,16 +22,13 @@ pub type CardId = (usize, RequestId);
 pub struct Machine {
     pub name: String,
     pub link: Link,
-    /// Who we are there.
-    pub me: Actor,
-    pub sessions: BTreeMap<SessionId, Session>,
+    pub state: MachineState,
 }
 
 /// An open request, and how far the person has got with it.
 pub struct Open {
     pub id: CardId,
     pub request: Request,
-    pub deadline: Duration,
     pub scroll: usize,
     /// Whether its last row has been on the screen.
     pub read: bool,
@@ -59,8 +58,6 @@ pub enum Mode {
 pub struct Board {
     pub machines: Vec<Machine>,
     pub cards: Vec<Open>,
-    /// Newest first.
-    pub history: Vec<(usize, Entry)>,
     pub current: Option<CardId>,
     pub mode: Mode,
     pub guard: Guard,
@@ -78,8 +75,7 @@ pub struct Board {
 
 impl Board {
     pub fn new(names: impl Iterator<Item = String>) -> Self {
-        let machine =
-            |name| Machine { name, link: Link::Connecting, me: Actor::default(), sessions: BTreeMap::new() };
+        let machine = |name| Machine { name, link: Link::Connecting, state: MachineState::default() };
         Self { machines: names.map(machine).collect(), ..Self::default() }
     }
 
@@ -96,6 +92,21 @@ impl Board {
         let current =
             self.current.as_ref().filter(|_| !matches!(self.mode, Mode::Overview | Mode::Interrupted))?;
         self.cards.iter().position(|open| open.id == *current)
+    }
+
+    pub fn deadline(&self, open: &Open) -> Duration {
+        self.machines[open.id.0].state.deadlines.get(&open.id.1).copied().unwrap_or_default()
+    }
+
+    /// The latest entries of all machines, newest first.
+    pub fn history(&self) -> Vec<(&Machine, &Entry)> {
+        let machines = self.machines.iter();
+        let mut entries: Vec<_> = machines
+            .flat_map(|machine| machine.state.history.iter().map(move |entry| (machine, entry)))
+            .collect();
+        entries.sort_by_key(|(_, entry)| Reverse(entry.at));
+        entries.truncate(limits::RECENT_ENTRIES);
+        entries
     }
 
     pub fn is_typing(&self) -> bool {
@@ -117,7 +128,7 @@ impl Board {
             Mode::Overview if self.current.is_some() => Mode::Overview,
             _ => Mode::Reading,
         };
-        let next = self.waiting().min_by_key(|open| open.deadline).map(|open| open.id.clone());
+        let next = self.waiting().min_by_key(|open| self.deadline(open)).map(|open| open.id.clone());
         if next != self.current {
             self.current = next;
             self.switch(mode);
@@ -134,7 +145,6 @@ impl Board {
     pub fn link(&mut self, machine: usize, link: Link) {
         if matches!(link, Link::Refused(_)) {
             self.cards.retain(|open| open.id.0 != machine);
-            self.machines[machine].sessions.clear();
         }
         self.machines[machine].link = link;
     }
@@ -148,73 +158,46 @@ impl Board {
     }
 
     pub fn event(&mut self, machine: usize, event: Event, now: Duration) {
+        self.machines[machine].state.apply(&event, now);
         match event {
-            Event::Hello(hello) => self.machines[machine].me = hello.device,
-            Event::Request(request) => self.request(machine, request, now),
-            Event::Deadline { id, left_ms } => drop(self.extend(&(machine, id), left_ms, now)),
+            Event::Request(request) => self.request(machine, request),
             Event::Resolved(resolved) => self.resolved(machine, resolved),
-            Event::Session(session) if session.state == State::Ended => {
-                self.machines[machine].sessions.remove(&session.id);
-            }
-            Event::Session(session) => {
-                drop(self.machines[machine].sessions.insert(session.id.clone(), session))
-            }
-            Event::History(entry) => {
-                self.history.retain(|(from, old)| (*from, &old.id) != (machine, &entry.id));
-                let place = self.history.partition_point(|(_, other)| other.at > entry.at);
-                self.history.insert(place, (machine, entry));
-                self.history.truncate(limits::RECENT_ENTRIES);
-            }
             _ => {}
         }
     }
 
-    fn extend(&mut self, id: &CardId, left_ms: u64, now: Duration) -> Option<&mut Open> {
-        let open = self.cards.iter_mut().find(|open| open.id == *id)?;
-        open.deadline = now + Duration::from_millis(left_ms);
-        Some(open)
-    }
-
-    fn request(&mut self, machine: usize, request: Request, now: Duration) {
+    fn request(&mut self, machine: usize, request: Request) {
         let id = (machine, request.id.clone());
-        if self.extend(&id, request.left_ms, now).is_some() {
+        if self.cards.iter().any(|open| open.id == id) {
             return;
         }
         self.ring = true;
         if self.current.is_none() {
             self.notice = None;
         }
-        let form = (request.card.kind == Kind::Questions).then(|| Form::new(&request.card.questions));
-        let deadline = now + Duration::from_millis(request.left_ms);
-        self.cards.push(Open { id, request, deadline, scroll: 0, read: false, form, answered: false });
+        let card = &request.card;
+        let form = (card.kind == Kind::Questions && card.is_understood()).then(|| Form::new(&card.questions));
+        self.cards.push(Open { id, request, scroll: 0, read: false, form, answered: false });
     }
 
-    fn resolved(&mut self, machine: usize, Resolved { id, outcome, confirmed, by }: Resolved) {
+    fn resolved(&mut self, machine: usize, Resolved { id, outcome, confirmed, by, result }: Resolved) {
         let id = (machine, id);
         let open = self.cards.iter().position(|open| open.id == id).map(|place| self.cards.remove(place));
-        let is_ours = by.as_ref().is_some_and(|by| by.id == self.machines[machine].me.id);
+        let is_ours = by.as_ref().is_some_and(|by| by.id == self.machines[machine].state.device.id);
         let lost = open.as_ref().is_some_and(|open| open.answered && !is_ours);
         if let Some(open) = open.filter(|open| open.answered || self.current.as_ref() == Some(&id)) {
             self.reported = Some((open.id, open.request.card.summary.clone()));
         }
         if let Some((_, summary)) = self.reported.as_ref().filter(|(reported, _)| *reported == id) {
-            let (style, word) =
-                result_of(&Entry { outcome: Some(outcome), confirmed: Some(confirmed), ..Entry::default() });
+            let (style, word) = words::result(&Entry {
+                outcome: Some(outcome),
+                confirmed: Some(confirmed),
+                result,
+                ..Entry::default()
+            });
             let by = by.filter(|_| !is_ours).map_or(String::new(), |by| format!(" ({})", by.name));
             let (style, start) = if lost { (Style::Alarm, "Too late, ") } else { (style, "") };
             self.tell(style, format!("{start}{word}{by}: {summary}"));
         }
     }
-}
-
-/// How to show what an entry came to.
-pub fn result_of(entry: &Entry) -> (Style, &'static str) {
-    let style = match (entry.outcome, entry.kind) {
-        _ if entry.confirmed == Some(false) => Style::Warning,
-        (Some(Outcome::Allowed), _) => Style::Good,
-        (Some(Outcome::Denied), _) | (_, history::Kind::Failed | history::Kind::Blocked) => Style::Bad,
-        (Some(Outcome::Expired), _) => Style::Warning,
-        _ => Style::Plain,
-    };
-    (style, entry.result())
 }

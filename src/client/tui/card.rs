@@ -1,15 +1,19 @@
 //! A request as rows. Nothing is left out: what does not fit is scrolled to.
 
 use super::text::{Page, Row, Style, row};
+use super::words;
+use crate::client::plain::NOT_UNDERSTOOD;
 use crate::protocol::api::Request;
 use crate::protocol::card::{Block, Diff};
-use crate::protocol::{Silence, Wait};
 
 pub fn write(page: &mut Page, request: &Request) {
     let card = &request.card;
     page.prose(Style::Strong, &card.title);
-    let style = if request.silence == Silence::Runs { Style::Warning } else { Style::Faint };
-    page.prose(style, &stakes(request));
+    let (style, sentence) = words::if_unanswered(request);
+    page.prose(style, &sentence);
+    if !card.is_understood() {
+        page.item(row(Style::Alarm, "! "), Style::Alarm, NOT_UNDERSTOOD);
+    }
     for risk in &card.risks {
         page.item(row(Style::Alarm, "! "), Style::Alarm, &risk.label);
     }
@@ -32,24 +36,9 @@ pub fn write(page: &mut Page, request: &Request) {
             Block::Field { label, text } => field(page, label, text),
             Block::Diff(change) => diff(page, change),
             Block::Markdown { text, .. } => markdown(page, text),
+            Block::Unknown(json) => page.code(Row::default(), Style::Plain, &json.to_string()),
         }
     }
-}
-
-/// Whether the desk shows it too, and what silence does.
-fn stakes(request: &Request) -> String {
-    let silence = match (request.wait, request.silence, request.gate) {
-        (Wait::Shared, ..) => return "The desk shows this too, and keeps it if you do not answer.".into(),
-        (_, Silence::Prompts, false) => {
-            return "Not at the desk yet. With no answer, the desk prompts.".into();
-        }
-        (_, Silence::Runs, false) => "it RUNS",
-        (_, Silence::Denied, false) => "it is denied",
-        (_, Silence::Prompts, true) => "the agent's rules decide: the desk likely prompts",
-        (_, Silence::Runs, true) => "the agent's rules decide: it likely RUNS",
-        (_, Silence::Denied, true) => "the agent's rules decide: it is likely denied",
-    };
-    format!("Not at the desk. With no answer, {silence}.")
 }
 
 fn field(page: &mut Page, label: &str, text: &str) {

@@ -74,7 +74,7 @@ impl Framer {
 
 /// When the screen will next change by itself.
 pub fn next_change(board: &Board, now: Duration) -> Option<Duration> {
-    let left = board.cards[board.shown()?].deadline.saturating_sub(now);
+    let left = board.deadline(&board.cards[board.shown()?]).saturating_sub(now);
     let unit = if left < Duration::from_secs(121) { 1000 } else { 60_000 };
     let tick = (!left.is_zero()).then(|| now + Duration::from_millis(left.as_millis() as u64 % unit + 1));
     tick.into_iter().chain(board.guard.opens().filter(|opens| *opens > now)).min()
@@ -86,7 +86,7 @@ fn bar(page: &mut Page, board: &Board, now: Duration) {
         let names = [&board.machines[open.id.0].name, &open.request.agent, &open.request.project];
         left = dotted(names);
         let place = board.waiting().position(|other| other.id == open.id).unwrap_or(0) + 1;
-        right = format!("{} left ", clock::roughly(open.deadline.saturating_sub(now)));
+        right = format!("{} left ", clock::roughly(board.deadline(open).saturating_sub(now)));
         if let count @ 2.. = board.waiting().count() {
             right = format!("{place} of {count} · {right}");
         }
@@ -180,6 +180,7 @@ fn prompt(page: &mut Page, question: &str, text: &str, height: usize) {
 
 fn card_keys(open: &Open, several: bool) -> Vec<(&'static str, &'static str)> {
     let mut keys = match open.form.as_ref().map(|form| form.question()) {
+        None if !open.request.card.is_understood() => vec![("n", "deny"), ("m", "deny+message")],
         None if open.request.card.kind == Kind::Plan => {
             vec![("y", "approve"), ("n", "reject"), ("m", "reject+note")]
         }

@@ -148,6 +148,10 @@ impl Board {
 
     fn allow(&mut self) -> Option<Action> {
         let open = &self.cards[self.shown()?];
+        if !open.request.card.is_understood() {
+            self.tell(Style::Warning, "This request cannot be allowed from here.");
+            return None;
+        }
         if open.request.card.risks.is_empty() && (open.read || open.form.is_some()) {
             return self.answer(Decision::Allow, None);
         }

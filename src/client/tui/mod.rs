@@ -12,8 +12,10 @@ mod input;
 pub mod keys;
 mod overview;
 mod text;
+mod words;
 
 use super::fleet::{Audience, Fleet, Link};
+use super::received::ReceivedEvent;
 use super::source::Source;
 use crate::protocol::api::{Event, Reply};
 use crate::protocol::limits;
@@ -230,9 +232,9 @@ impl Mailbox {
 }
 
 impl Audience for Mailbox {
-    fn event(&self, machine: usize, event: Event) {
+    fn event(&self, machine: usize, received: ReceivedEvent) {
         let _ = self.room.send(());
-        self.post(Message::Event(machine, event.into()));
+        self.post(Message::Event(machine, received.event.into()));
     }
 
     fn link(&self, machine: usize, link: &Link) {

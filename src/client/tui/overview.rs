@@ -1,8 +1,9 @@
 //! What shows when no card does: links, sessions and history. A machine that is out of reach is never
 //! said to have nothing waiting.
 
-use super::board::{Board, Machine, result_of};
+use super::board::{Board, Machine};
 use super::text::{Page, Row, Style, dotted, row};
+use super::words;
 use crate::client::fleet::Link;
 use crate::protocol::api::{Session, State};
 use crate::protocol::history::Entry;
@@ -24,19 +25,22 @@ pub fn write(page: &mut Page, board: &Board) {
         page.item(row(style, mark), Style::Strong, &format!("{} · {state}", machine.name));
         if let Link::Down(cause) | Link::Refused(cause) = &machine.link {
             page.item(row(Style::Plain, "  "), style, &cause.to_string());
-        } else if is_up(&machine) && machine.sessions.is_empty() {
+        } else if is_up(&machine) && machine.state.sessions.is_empty() {
             page.item(row(Style::Plain, "  "), Style::Faint, "No agent has reported in.");
         }
-        let mut sessions: Vec<_> = machine.sessions.values().filter(|_| is_up(&machine)).collect();
-        sessions.sort_by_key(|session| (state_of(session).0, std::cmp::Reverse(session.since)));
-        sessions.into_iter().for_each(|each| session(page, each));
+        let mut sessions: Vec<_> = machine.state.sessions.values().filter(|_| is_up(&machine)).collect();
+        sessions.sort_by_key(|session| (session.rank, std::cmp::Reverse(session.since)));
+        let width = column(page, sessions.iter().map(|each| words::status(each)));
+        sessions.into_iter().for_each(|each| session(page, each, width));
     }
-    if !board.history.is_empty() {
+    let history = board.history();
+    if !history.is_empty() {
         page.gap();
         page.prose(Style::Strong, "Recent");
     }
-    for (machine, each) in &board.history {
-        entry(page, each, (board.machines.len() > 1).then_some(&board.machines[*machine].name));
+    let width = column(page, history.iter().map(|(_, each)| words::result(each))).max(10);
+    for (machine, each) in history {
+        entry(page, each, (board.machines.len() > 1).then_some(&machine.name), width);
     }
 }
 
@@ -49,20 +53,29 @@ pub fn link(link: &Link) -> (Style, &'static str, &'static str) {
     }
 }
 
-/// Its rank in the list, and how to say it.
-fn state_of(session: &Session) -> (u8, Style, &'static str) {
-    match session.state {
-        State::NeedsYou => (0, Style::Warning, "needs you"),
-        State::Failed => (1, Style::Bad, "failed"),
-        State::Running => (2, Style::Good, "running"),
-        State::Idle | State::Ended => (3, Style::Faint, "idle"),
-    }
+/// The width of a column that holds each of `words`, or the usual width if that would crowd the page.
+fn column(page: &Page, words: impl Iterator<Item = (Style, String)>) -> usize {
+    const USUAL: usize = 9;
+    let widest = words.map(|(_, words)| words.chars().count()).fold(USUAL, usize::max);
+    if widest <= page.width / 4 { widest } else { USUAL }
 }
 
-fn session(page: &mut Page, session: &Session) {
-    let (_, style, state) = state_of(session);
+/// Adds `words` with a space on each side, padded to `width` and cut to fit the page.
+fn with_cell(start: Row, style: Style, words: &str, width: usize, page: &Page) -> Row {
+    let end = start.width() + 1 + width;
+    let row = start.with(style, " ").with_start_of(style, words, page.width - 1);
+    let padding = " ".repeat(1 + end.saturating_sub(row.width()));
+    row.with(style, &padding)
+}
+
+fn session(page: &mut Page, session: &Session, width: usize) {
+    let (style, state) = words::status(session);
     let name = format!("{} · {}", session.project, session.agent);
-    page.rows.push(row(style, &format!("  {state:<10}")).with_start_of(Style::Plain, &name, page.width));
+    page.rows.push(with_cell(row(style, " "), style, &state, width, page).with_start_of(
+        Style::Plain,
+        &name,
+        page.width,
+    ));
     let doing = match session.state {
         State::Running => session.activity.as_ref(),
         _ => session.waiting.as_ref().or(session.message.as_ref()),
@@ -76,11 +89,11 @@ fn session(page: &mut Page, session: &Session) {
     }
 }
 
-fn entry(page: &mut Page, entry: &Entry, machine: Option<&String>) {
-    let (style, word) = result_of(entry);
+fn entry(page: &mut Page, entry: &Entry, machine: Option<&String>, width: usize) {
+    let (style, word) = words::result(entry);
     let (then, today) = (clock::local(entry.at), clock::local(clock::unix_ms()));
     let when = if then[..10] == today[..10] { &then[11..16] } else { &then[5..10] };
-    let lead = row(Style::Faint, when).with(style, &format!(" {word:<10} "));
+    let lead = with_cell(row(Style::Faint, when), style, &word, width, page);
     let by = entry.by.as_ref().map(|by| format!("by {}", by.name));
     let context = dotted([machine, Some(&entry.project), by.as_ref()].into_iter().flatten());
     if page.width >= 80 {

@@ -115,6 +115,7 @@ fn size(card: &Card) -> usize {
         Block::Command { text } | Block::Text { text } | Block::Field { text, .. } => text.len(),
         Block::Markdown { text, nodes } => text.len() + size_of_nodes(nodes),
         Block::Diff(diff) => diff.hunks.iter().map(|hunk| hunk.lines.len()).sum(),
+        Block::Unknown(_) => 0,
     };
     let of_choice = |choice: &Choice| {
         size_of::<Choice>() + choice.label.len() + choice.description.len() + choice.preview.len()

@@ -3,7 +3,7 @@
 import { h } from "../ui/dom.js";
 import { marked } from "../ui/text.js";
 import { diffView } from "./diff.js";
-import { markdownView } from "./markdown.js";
+import { isKnownNode, markdownView } from "./markdown.js";
 import { line, pour } from "./pour.js";
 
 /** About what fits across a phone. */
@@ -16,7 +16,18 @@ const OPERATORS = /(&&|\|\|?|;|\$\(|`)/;
 const OPTIONS = /(?<!\S)(--?[\w-]{1,24})/;
 
 /** @param {Api.Block} block */
-const textOf = (block) => (block.type === "diff" ? block.hunks.map(({ lines }) => lines).join("") : (block.text ?? ""));
+const isKnown = (block) =>
+  block.type === "markdown" ? block.nodes.every(isKnownNode) : ["command", "text", "field", "diff"].includes(block.type);
+
+/** Whether this app can show all of a card. A later daemon may send one that it cannot. @param {Api.Card} card */
+export const isUnderstood = ({ kind, blocks }) =>
+  ["permission", "plan", "questions"].includes(kind) && blocks.every(isKnown);
+
+/** @param {Api.Block} block */
+function textOf(block) {
+  if (!isKnown(block)) return JSON.stringify(block, null, 1);
+  return block.type === "diff" ? block.hunks.map(({ lines }) => lines).join("") : block.text;
+}
 
 /** @param {string} text */
 const linesOf = (text) => text.replace(/\n$/, "").split("\n");
@@ -52,6 +63,7 @@ export function textView(spec, text, paint = marked) {
 
 /** @param {Api.Block} block @param {number} level that of the page's next heading */
 export function blockView(block, level) {
+  if (!isKnown(block)) return textView("div.code", textOf(block));
   switch (block.type) {
     case "command":
       return textView("div.code.command", block.text, shell);
@@ -63,16 +75,13 @@ export function blockView(block, level) {
       return h("div.field", h("span", marked(block.label)), textView("div.value", block.text));
     case "text":
       return textView("div.prose", block.text);
-    default:
-      // From a later daemon. Leaving it out would hide part of what is allowed.
-      return textView("div.code", JSON.stringify(block, null, 1));
   }
 }
 
 /** The start of a long card. @param {Api.Card} card @param {number} level */
 export function preview({ blocks, summary }, level) {
   const block = blocks.find(({ type }) => type !== "field") ?? blocks[0];
-  if (!block) return h("p.prose", marked(summary));
+  if (!block || !isKnown(block)) return h("p.prose", marked(summary));
   if (block.type === "diff") return diffView(block, PREVIEW_LINES + 2);
   if (block.type === "markdown") return markdownView(block.nodes.slice(0, 3), level);
   return blockView(

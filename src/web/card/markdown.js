@@ -6,6 +6,11 @@ import { pour } from "./pour.js";
 
 const TAGS = new Set("p ul ol li blockquote pre code em strong small del hr br table tr th td".split(" "));
 
+/** Whether `render` shows all of a node. @param {Api.Node} node @returns {boolean} */
+export const isKnownNode = (node) =>
+  typeof node === "string" ||
+  ((TAGS.has(node.tag) || /^(a|h[1-6])$/.test(node.tag)) && (node.children ?? []).every(isKnownNode));
+
 /** @param {Api.Node} node @param {number} level that of the page's next heading @returns {Node} */
 function render(node, level) {
   const parts = new DocumentFragment();

@@ -7,10 +7,14 @@ import { icon } from "../ui/icons.js";
 import { complain, notice } from "../ui/notice.js";
 import { closeSheet, openSheet } from "../ui/sheet.js";
 import { marked } from "../ui/text.js";
-import { fate, place } from "../ui/words.js";
+import { ifUnanswered, place } from "../ui/words.js";
+import { isUnderstood } from "./blocks.js";
 import { answersOf } from "./questions.js";
 
 /** @typedef {import("../core/machine.js").Ask} Ask */
+
+const NOT_UNDERSTOOD =
+  "This app cannot show all of this request, so it cannot allow it. Upgrade reins on the machine that serves the app.";
 
 /** @param {Ask} ask */
 const isOpen = ({ machine, request }) => machine.state.asks.has(request.id);
@@ -96,8 +100,11 @@ export function verdictView(ask, review) {
     set(yes, "disabled", !review && (off || (kind === "questions" && !answersOf(ask))));
     for (const [decision, button] of Object.entries({ allow: yes, deny: no, desk }))
       set(button, "aria-busy", ask.sending === decision && "true");
-    setText(note, machine.connected ? fate(request) : `No link to ${machine.name}. This may have ended already.`);
+    setText(note, machine.connected ? ifUnanswered(request) : `No link to ${machine.name}. This may have ended already.`);
     note.classList.toggle("warn", !machine.connected || request.silence === "runs");
   };
-  return { el: h("div.verdict", note, no, yes, why, request.silence === "prompts" && desk), update };
+  const understood = isUnderstood(request.card);
+  const unknown = !understood && h("p.fate.warn", NOT_UNDERSTOOD);
+  const buttons = [no, (understood || review) && yes, why, request.silence === "prompts" && desk];
+  return { el: h("div.verdict", unknown, note, buttons), update };
 }

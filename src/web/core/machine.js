@@ -6,6 +6,12 @@ import { Link } from "./link.js";
 import { recall, remember } from "./vault.js";
 
 const HISTORY_KEPT = 200;
+/** What is known of an answer that the daemon took, until its stream says more. */
+const SENT = /** @type {const} */ ({
+  allow: { outcome: "allowed", result: "Allow sent" },
+  deny: { outcome: "denied", result: "Deny sent" },
+  desk: { outcome: "desk", result: "Left to the desk" },
+});
 
 /**
  * An open request, and what has been typed for it. It lives through reconnections.
@@ -92,9 +98,9 @@ export class Machine {
     this.onChange();
     try {
       await this.api.call("POST", "reply", { type: "answer", id, ...verdict });
-      const outcome = /** @type {const} */ ({ allow: "allowed", deny: "denied", desk: "desk" })[verdict.decision];
+      const sent = { type: /** @type {const} */ ("resolved"), id, confirmed: false, by: this.device };
       // The stream has usually said so first.
-      if (this.state.asks.has(id)) this.#apply({ type: "resolved", id, outcome, confirmed: false, by: this.device });
+      if (this.state.asks.has(id)) this.#apply({ ...sent, ...SENT[verdict.decision] });
     } finally {
       ask.sending = undefined;
       this.onChange();

@@ -7,11 +7,11 @@ import { openers } from "../ui/openers.js";
 import { blank, links, section, tabScreen } from "../ui/parts.js";
 import { sessionList } from "../ui/rows.js";
 
-const ORDER = ["needs_you", "failed", "running", "idle"];
+/** After every rank that a daemon gives. */
+const OFFLINE_RANK = 256;
 
 /** @param {ReturnType<typeof sessions>[0]} item */
-const rank = ({ machine, session: { state, failing } }) =>
-  machine.link.state === "offline" ? 2 * ORDER.length : 2 * ORDER.indexOf(state) - (failing ? 1 : 0);
+const rank = ({ machine, session }) => (machine.link.state === "offline" ? OFFLINE_RANK : (session.rank ?? 0));
 
 /** @returns {Page} */
 export default function sessionsScreen() {

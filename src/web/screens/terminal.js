@@ -79,7 +79,7 @@ export default function terminalScreen(machineId, kind = "home", of) {
     const frame = grid.draw.bind(grid);
     const lost = (/** @type {Error} */ { message }) => complain(new Error(sentence(message)));
     channel = new Channel(machine.api, { frame, changed: redraw, lost });
-    channel.open({ kind, of }, grid.room);
+    channel.open(/** @type {Api.Place} */ ({ kind, of }), grid.room);
     if (matchMedia("(pointer: fine)").matches) field.focus();
     redraw();
   };

@@ -5,36 +5,36 @@ import { fill, h, list, set, setText } from "./dom.js";
 import { icon } from "./icons.js";
 import { redraw } from "./router.js";
 import { marked } from "./text.js";
-import { agentOf, ago, count, ending, hrefOf, place } from "./words.js";
+import { agentOf, ago, bare, count, ending, hrefOf, place } from "./words.js";
 
 /** @typedef {import("../core/machine.js").Machine} Machine */
 /** @typedef {import("./words.js").Phrase} Phrase */
 
 const FIRST_ENTRIES = 12;
 
-/** @type {Record<string, Phrase>} */
-const PHRASES = {
-  running: { text: "Running", tone: "good", icon: "pulse" },
-  needs_you: { text: "Needs you", tone: "warn", icon: "bell" },
-  idle: { text: "Idle", tone: "plain", icon: "clock" },
-  ended: { text: "Inactive", tone: "plain", icon: "flag" },
-  sent: { text: "Message sent", tone: "plain", icon: "send" },
-  stopped: { text: "Turn stopped", tone: "plain", icon: "cross" },
-  finished: { text: "Finished", tone: "good", icon: "flag" },
-  failed: { text: "Failed", tone: "bad", icon: "warning" },
-  blocked: { text: "Blocked", tone: "warn", icon: "blocked" },
-  terminal: { text: "Opened a terminal", tone: "plain", icon: "prompt" },
-  started: { text: "Started", tone: "plain", icon: "add" },
-  paired: { text: "Paired", tone: "plain", icon: "phone" },
-  revoked: { text: "Revoked", tone: "plain", icon: "phone" },
+/** @type {Record<string, Omit<Phrase, "text">>} */
+const LOOKS = {
+  running: { tone: "good", icon: "pulse" },
+  needs_you: { tone: "warn", icon: "bell" },
+  idle: { tone: "plain", icon: "clock" },
+  ended: { tone: "plain", icon: "flag" },
+  sent: { tone: "plain", icon: "send" },
+  stopped: { tone: "plain", icon: "cross" },
+  finished: { tone: "good", icon: "flag" },
+  failed: { tone: "bad", icon: "warning" },
+  blocked: { tone: "warn", icon: "blocked" },
+  terminal: { tone: "plain", icon: "prompt" },
+  started: { tone: "plain", icon: "add" },
+  paired: { tone: "plain", icon: "phone" },
+  revoked: { tone: "plain", icon: "phone" },
 };
 
-/** @param {string} name a session's state or an entry's kind @returns {Phrase} */
-const phraseOf = (name) => PHRASES[name] ?? { text: "Event", tone: "plain", icon: "clock" };
+/** @param {string} name a session's state or an entry's kind @param {string} [text] the daemon's words @returns {Phrase} */
+const phraseOf = (name, text = bare(name)) => ({ text, ...(LOOKS[name] ?? LOOKS.idle) });
 
 /** A session's state, which is only a memory while its machine is offline. @param {Machine} machine @param {Api.Session} session @returns {Phrase} */
-export function stateOf({ link }, { state }) {
-  return link.state === "offline" ? { text: "Offline", tone: "plain", icon: "machine" } : phraseOf(state);
+export function stateOf({ link }, { state, status }) {
+  return link.state === "offline" ? { text: "Offline", tone: "plain", icon: "machine" } : phraseOf(state, status);
 }
 
 /** @param {Phrase} phrase @param {string} title @param {number} at @param {import("./dom.js").Child[]} lines */
@@ -60,7 +60,7 @@ function sessionRow({ machine, session: { id } }) {
         since,
         h(
           "small",
-          h(`span.${phrase.tone}`, phrase === PHRASES.needs_you && !asking ? "Waiting at the desk" : phrase.text),
+          h(`span.${phrase.tone}`, phrase.text),
           marked(` · ${place(agentOf(session), machine.name)}`),
         ),
         doing ? h("code.clip", marked(doing)) : said && h("span.clip.two", marked(said)),
@@ -78,7 +78,8 @@ export function sessionList() {
 }
 
 /** @param {Machine} machine @param {Api.Entry} entry */
-export const headline = (machine, entry) => (entry.kind === "request" ? ending(entry, machine) : phraseOf(entry.kind));
+export const headline = (machine, entry) =>
+  entry.kind === "request" ? ending(entry, machine) : phraseOf(entry.kind, entry.result);
 
 /** @param {{machine: Machine, entry: Api.Entry}} item @param {boolean} inChat */
 function entryRow({ machine, entry }, inChat) {

@@ -48,29 +48,29 @@ export function timeLeft(ms) {
   return seconds < 5400 ? `${Math.round(seconds / 60)} min left` : `${Math.round(seconds / 3600)} h left`;
 }
 
+/** Stands in for the words that a 0.1.0 daemon does not send. @param {string} name the protocol's */
+export const bare = (name) => name.replace("_", " ").replace(/^./, (first) => first.toUpperCase());
+
 /** Whether the desk shows a request, and what silence will do. @param {Api.Request} request */
-export function fate({ wait, silence, gate }) {
-  if (wait === "shared") return "Also at the desk. If you don’t answer, it waits there.";
-  const result = { prompts: "it asks there", runs: "it runs", denied: "it is denied" }[silence];
-  return `Not at the desk. If you don’t answer, ${gate ? `the agent’s own rules decide: most likely ${result}` : result}.`;
-}
+export const ifUnanswered = ({ if_unanswered, gate, silence }) =>
+  if_unanswered ?? `With no answer: ${gate ? "likely " : ""}${silence}.`;
+
+/** @type {Record<string, Omit<Phrase, "text">>} */
+const OUTCOME_LOOKS = {
+  allowed: { tone: "good", icon: "check" },
+  denied: { tone: "bad", icon: "cross" },
+  desk: { tone: "plain", icon: "machine" },
+  expired: { tone: "warn", icon: "clock" },
+  withdrawn: { tone: "plain", icon: "undo" },
+};
 
 /** How a request ended. @param {Partial<Api.Resolved>} end @param {Machine} machine @returns {Phrase} */
-export function ending({ outcome, confirmed, by }, machine) {
+export function ending({ outcome, confirmed, by, result }, machine) {
   const who = by && by.id !== machine.device.id ? ` by ${by.name}` : "";
   const sure = confirmed !== false;
-  switch (outcome) {
-    case "allowed":
-      return { text: (sure ? "Allowed" : "Allow sent") + who, tone: sure ? "good" : "plain", icon: "check" };
-    case "denied":
-      return { text: (sure ? "Denied" : "Deny sent") + who, tone: sure ? "bad" : "plain", icon: "cross" };
-    case "desk":
-      return { text: by ? `Left to the desk${who}` : "Answered at the desk", tone: "plain", icon: "machine" };
-    case "expired":
-      return { text: "Not answered in time", tone: "warn", icon: "clock" };
-    default:
-      return { text: "Withdrawn", tone: "plain", icon: "undo" };
-  }
+  const { tone = "plain", icon = "clock" } = OUTCOME_LOOKS[outcome ?? ""] ?? {};
+  const text = result ?? bare(outcome ?? "ended") + (sure ? "" : " (unconfirmed)");
+  return { text: text + who, tone: sure ? tone : "plain", icon };
 }
 
 /** A link's state, and what to do about it. @param {Machine} machine @returns {{text: string, tone: Tone, advice?: string}} */

@@ -7,6 +7,7 @@ use crate::agents::{self, Agent};
 use crate::card;
 use crate::daemon::http::{Response, RouteCall};
 use crate::daemon::state::{Daemon, intake};
+use crate::inbox::summary;
 use crate::protocol::SessionId;
 use crate::protocol::api::{Refusal, Session, State};
 use crate::protocol::chat::{Recent, Said};
@@ -63,7 +64,7 @@ fn describe(TranscriptFile { id, path, written, agent, shelf }: TranscriptFile) 
         Origin { session: Some(id.clone()), label: agent.label().into(), project, ..Origin::default() };
     let source = intake::source(&origin).ok()?;
     let (agent, project, path) = (source.agent, source.project, source.path);
-    Some(Session {
+    let session = Session {
         id,
         agent,
         project,
@@ -72,5 +73,6 @@ fn describe(TranscriptFile { id, path, written, agent, shelf }: TranscriptFile) 
         since: written,
         message,
         ..Session::default()
-    })
+    };
+    Some(summary::summarise(session, false))
 }

@@ -1,0 +1,78 @@
+//! The order of sessions, and the words for states and results. The daemon sends them, so that every
+//! client says the same.
+
+use crate::protocol::api::{Session, State};
+use crate::protocol::history::{Entry, Kind};
+use crate::protocol::{Outcome, Silence, Wait};
+
+/// Sets a session's `rank` and `status`. `has_request` is whether a card of its is open.
+pub fn summarise(mut session: Session, has_request: bool) -> Session {
+    let (order, status) = match session.state {
+        State::NeedsYou if has_request => (0, "Needs you"),
+        State::NeedsYou => (0, "Waiting at the desk"),
+        State::Failed => (1, "Failed"),
+        State::Running => (2, "Running"),
+        State::Idle => (3, "Idle"),
+        State::Ended => (4, "Inactive"),
+        State::Unknown => (4, "Unknown"),
+    };
+    // Within a state, a session with a failing tool comes first.
+    session.rank = 2 * order + u8::from(session.failing.is_none());
+    session.status = status.into();
+    session
+}
+
+/// Whether the desk shows a request too, and what happens if nobody answers.
+pub fn if_unanswered(wait: Wait, silence: Silence, gate: bool) -> String {
+    if wait == Wait::Shared {
+        return "Also at the desk. If you don’t answer, it waits there.".into();
+    }
+    let rules = if gate { "the agent’s own rules decide: most likely " } else { "" };
+    let result = match silence {
+        Silence::Prompts => "it asks there",
+        Silence::Runs => "it runs",
+        Silence::Denied => "it is denied",
+    };
+    format!("Not at the desk. If you don’t answer, {rules}{result}.")
+}
+
+/// An entry as clients get it.
+pub fn with_result(entry: Entry) -> Entry {
+    Entry { result: result(&entry).phrase.into(), ..entry }
+}
+
+/// What an entry records, in words.
+pub struct ResultWords {
+    /// For the column of `reins log`.
+    pub keyword: &'static str,
+    /// For clients.
+    pub phrase: &'static str,
+}
+
+pub fn result(entry: &Entry) -> ResultWords {
+    let is_confirmed = entry.confirmed != Some(false);
+    let (keyword, phrase) = match (entry.outcome, entry.kind) {
+        // Only the answers to questions come with an allow.
+        (Some(Outcome::Allowed), _) if entry.message.is_some() && is_confirmed => ("answered", "Answered"),
+        (Some(Outcome::Allowed), _) if entry.message.is_some() => ("answer sent", "Answer sent"),
+        (Some(Outcome::Allowed), _) if is_confirmed => ("allowed", "Allowed"),
+        (Some(Outcome::Allowed), _) => ("allow sent", "Allow sent"),
+        (Some(Outcome::Denied), _) if is_confirmed => ("denied", "Denied"),
+        (Some(Outcome::Denied), _) => ("deny sent", "Deny sent"),
+        (Some(Outcome::Desk), _) if entry.by.is_some() => ("desk", "Left to the desk"),
+        (Some(Outcome::Desk), _) => ("desk", "Answered at the desk"),
+        (Some(Outcome::Expired), _) => ("expired", "Not answered in time"),
+        (Some(Outcome::Withdrawn), _) => ("withdrawn", "Withdrawn"),
+        (_, Kind::Finished) => ("finished", "Finished"),
+        (_, Kind::Failed) => ("failed", "Failed"),
+        (_, Kind::Blocked) => ("blocked", "Blocked"),
+        (_, Kind::Sent) => ("sent", "Message sent"),
+        (_, Kind::Stopped) => ("stopped", "Turn stopped"),
+        (_, Kind::Paired) => ("paired", "Paired"),
+        (_, Kind::Revoked) => ("revoked", "Revoked"),
+        (_, Kind::Terminal) => ("terminal", "Opened a terminal"),
+        (_, Kind::Started) => ("started", "Started"),
+        (_, Kind::Request | Kind::Other) => ("other", "Event"),
+    };
+    ResultWords { keyword, phrase }
+}

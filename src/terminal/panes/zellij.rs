@@ -6,10 +6,11 @@ use crate::protocol::limits::{PANE_TIMEOUT, SETTINGS_BYTES};
 use crate::protocol::terminal::State;
 use crate::sys::paths::Paths;
 use crate::sys::process::{self, Process};
-use crate::sys::{self, Error, Result, file, login};
+use crate::sys::{self, Error, Result, file, lock, login, unpoisoned};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::{Condvar, Mutex};
 use std::thread;
 use std::time::Duration;
 
@@ -42,6 +43,32 @@ fn tries() -> impl Iterator<Item = ()> {
     (0..TRIES).map(|number| thread::sleep(Duration::from_millis(5) * number * number))
 }
 
+/// The sessions that a command of ours is running in.
+static BUSY: (Mutex<Vec<String>>, Condvar) = (Mutex::new(Vec::new()), Condvar::new());
+
+/// Marks a session as busy. Before 0.44, commands that overlap in one session lose their output. No lock
+/// is held meanwhile, so a session that hangs delays no other.
+struct BusySession<'a>(&'a str);
+
+impl<'a> BusySession<'a> {
+    fn enter(session: &'a str) -> Result<Self> {
+        let is_busy = |busy: &mut Vec<String>| busy.iter().any(|name| name == session);
+        let (mut busy, wait) = unpoisoned(BUSY.1.wait_timeout_while(lock(&BUSY.0), PANE_TIMEOUT, is_busy));
+        if wait.timed_out() {
+            return Err(Error::fixed("zellij does not answer", "try again"));
+        }
+        busy.push(session.into());
+        Ok(Self(session))
+    }
+}
+
+impl Drop for BusySession<'_> {
+    fn drop(&mut self) {
+        lock(&BUSY.0).retain(|name| name != self.0);
+        BUSY.1.notify_all();
+    }
+}
+
 impl Zellij {
     pub fn reach(session: &str, id: &str, agent: &Process) -> Result<Self> {
         let lineage = process::lineage(agent.pid).take_while(|one| one.terminal == agent.terminal);
@@ -67,6 +94,7 @@ impl Zellij {
         zellij.env("ZELLIJ_SOCKET_DIR", &self.sockets).arg(format!("--session={}", self.session));
         zellij.args(["action", name]);
         zellij.args(self.takes_pane_id.then(|| format!("--pane-id=terminal_{}", self.id))).args(arguments);
+        let _busy = (!self.takes_pane_id).then(|| BusySession::enter(&self.session)).transpose()?;
         // Two commands at once can be given one client id, and one then finds no session. That is before
         // it has acted, so it can be repeated.
         let missed =

@@ -39,9 +39,11 @@ pub fn in_tests(path: &str) -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests").join(path)
 }
 
-/// The `PATH` of everything that a test starts. It has no agent on it.
+/// The `PATH` of everything that a test starts. It has no agent on it. `TEST_TOOLS` names a folder
+/// that comes first, to test against another release of zellij or ntfy.
 pub fn path() -> String {
-    format!("{}:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin", in_tests(".tools/bin").display())
+    let first = std::env::var("TEST_TOOLS").map_or(String::new(), |folder| folder + ":");
+    format!("{first}{}:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin", in_tests(".tools/bin").display())
 }
 
 /// The same, for a script that calls `reins`.

@@ -4,7 +4,7 @@ import { h } from "../ui/dom.js";
 import { marked } from "../ui/text.js";
 import { diffView } from "./diff.js";
 import { isKnownNode, markdownView } from "./markdown.js";
-import { line, pour } from "./pour.js";
+import { appendGradually, line } from "./gradual.js";
 
 /** About what fits across a phone. */
 const COLUMNS = 40;
@@ -58,7 +58,8 @@ const shell = (text) => text.split(OPERATORS).flatMap((part, i) => (i % 2 ? [h("
 /** @param {string} spec @param {string} text */
 export function textView(spec, text, paint = marked) {
   const lines = linesOf(text);
-  return pour(h(spec), lines.length, (i) => h("div", line(i < lines.length - 1 ? `${lines[i]}\n` : lines[i], paint)));
+  const row = (/** @type {number} */ i) => h("div", line(i < lines.length - 1 ? `${lines[i]}\n` : lines[i], paint));
+  return appendGradually(h(spec), lines.length, row);
 }
 
 /** @param {Api.Block} block @param {number} level that of the page's next heading */

@@ -3,7 +3,7 @@
 import { h } from "../ui/dom.js";
 import { marked } from "../ui/text.js";
 import { count } from "../ui/words.js";
-import { line, pour } from "./pour.js";
+import { appendGradually, line } from "./gradual.js";
 
 /** @typedef {{sign: string, text: string, number?: number | null, other?: string}} Row */
 
@@ -73,7 +73,7 @@ export function diffView(diff, limit) {
   const body = h("div.diff-lines");
   body.style.setProperty("--digits", `${`${highest}`.length}`);
   const rows = rowsOf(hunks);
-  pour(body, Math.max(0, Math.min(total, limit)), () => {
+  appendGradually(body, Math.max(0, Math.min(total, limit)), () => {
     /** @type {Row} */
     const next = rows.next().value;
     const { sign, number, text } = next;

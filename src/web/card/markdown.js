@@ -2,7 +2,7 @@
 
 import { h } from "../ui/dom.js";
 import { marked } from "../ui/text.js";
-import { pour } from "./pour.js";
+import { appendGradually } from "./gradual.js";
 
 const TAGS = new Set("p ul ol li blockquote pre code em strong small del hr br table tr th td".split(" "));
 
@@ -30,4 +30,4 @@ function render(node, level) {
 
 /** @param {Api.Node[]} nodes @param {number} level */
 export const markdownView = (nodes, level) =>
-  pour(h("div.markdown"), nodes.length, (i) => render(nodes[i], level), "paragraph");
+  appendGradually(h("div.markdown"), nodes.length, (i) => render(nodes[i], level), "paragraph");

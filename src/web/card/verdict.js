@@ -4,7 +4,7 @@
 import { codeOf } from "../core/api.js";
 import { h, set, setText } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
-import { complain, notice } from "../ui/notice.js";
+import { notice, showError } from "../ui/notice.js";
 import { closeSheet, openSheet } from "../ui/sheet.js";
 import { marked } from "../ui/text.js";
 import { ifUnanswered, place } from "../ui/words.js";
@@ -40,7 +40,7 @@ async function send(ask, verdict) {
     const code = codeOf(error);
     if (code === "gone")
       notice({ text: "Too late: that request had already ended", tone: "warn", icon: "clock" }, summary);
-    else if (code !== "unreachable") complain(error);
+    else if (code !== "unreachable") showError(error);
     else if (isOpen(ask)) {
       notice(
         { text: "Your answer may not have arrived. If the card stays, answer again.", tone: "bad", icon: "warning" },

@@ -6,13 +6,13 @@ import { attempt } from "../ui/attempt.js";
 import { fill, h, set } from "../ui/dom.js";
 import { fit } from "../ui/fields.js";
 import { icon } from "../ui/icons.js";
-import { complain } from "../ui/notice.js";
+import { showError } from "../ui/notice.js";
 import { redraw } from "../ui/router.js";
 import { marked } from "../ui/text.js";
 import { sentence } from "../ui/words.js";
 import { draftOf } from "./drafts.js";
 
-/** Longer than the daemon takes to give up, so that its reason is heard. */
+/** Longer than the daemon takes to give up, so that its reason arrives. */
 const TIMEOUT_MS = 30_000;
 const hasKeyboard = matchMedia("(hover: hover) and (pointer: fine)");
 
@@ -73,7 +73,7 @@ export function composerView(machine, session, onSent) {
       unseen = unseen.filter((other) => other !== message);
       const outcome = codeOf(error) === "unreachable" ? "This may not have been sent" : "Not sent";
       failure = `${outcome}: ${/** @type {Error} */ (error).message}`;
-      if (!form.isConnected) complain(new Error(sentence(failure)));
+      if (!form.isConnected) showError(new Error(sentence(failure)));
     }
     redraw();
   }

@@ -37,11 +37,11 @@ export class Feed {
   }
 
   /** Opens or closes the stream to suit the machine's link and the page. */
-  tend() {
-    const { connected, barred } = this.machine;
+  updateStream() {
+    const { connected, hidesContent } = this.machine;
     if (!connected || document.hidden) this.close();
     else if (!this.#stream && Date.now() >= this.#pausedUntil) this.#open();
-    if (this.loaded && barred) {
+    if (this.loaded && hidesContent) {
       this.#replace([]);
       Object.assign(this, { loaded: false, earlier: null, missing: "" });
     }

@@ -8,7 +8,7 @@ const FRESH_MS = 30_000;
 /** @type {WeakMap<object, {sessions: Api.Session[], live: number, at: number}>} */
 const known = new WeakMap();
 
-/** What was last heard, while anything stale is asked for again. @param {import("../core/machine.js").Machine} machine */
+/** The last response, while anything stale is asked for again. @param {import("../core/machine.js").Machine} machine */
 export function recentOf({ state, connected, api }) {
   const last = known.get(state) ?? { sessions: [], live: -1, at: 0 };
   known.set(state, last);

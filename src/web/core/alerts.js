@@ -20,7 +20,7 @@ export const permission = () =>
 /** Turning off the alert for requests turns off every other. @param {string} kind */
 export const isOn = (kind) => permission() === "granted" && ![REQUESTS, kind].some((id) => saved.muted.includes(id));
 
-async function tendPush() {
+async function updatePush() {
   if (permission() === "granted" || saved.wakers.length) await (push = await import("./push.js")).syncPush();
 }
 
@@ -28,7 +28,7 @@ async function tendPush() {
 export async function turn(kind, on) {
   if (on) await Notification.requestPermission();
   await save((record) => (record.muted = [...record.muted.filter((other) => other !== kind), ...(on ? [] : [kind])]));
-  await tendPush();
+  await updatePush();
 }
 
 /** @param {Machine} machine @param {import("./notes.js").Note} note */
@@ -39,7 +39,7 @@ async function notify(machine, note) {
 }
 
 /** @param {Machine} machine */
-function ring(machine) {
+function notifyWaiting(machine) {
   // A snapshot that is still arriving rings when it is whole.
   if (machine.connected && due.delete(machine) && machine.state.asks.size)
     notify(machine, requestNote(asks(), showsDetails(saved)));
@@ -52,23 +52,23 @@ async function withdraw() {
 }
 
 export function startAlerts() {
-  const tend = () => tendPush().catch(console.warn);
+  const update = () => updatePush().catch(console.warn);
   onNews((news) => {
     const { machine } = news;
-    // What is already waiting when the person opens the app needs no bell.
+    // What is already waiting when the person opens the app needs no alert.
     if (news.type === "asked" && (news.live || document.hidden) && !due.has(machine)) {
       due.add(machine);
-      setTimeout(ring, GATHER_MS, machine);
+      setTimeout(notifyWaiting, GATHER_MS, machine);
     }
-    if (news.type === "connected") setTimeout(() => (ring(machine), tend()));
+    if (news.type === "connected") setTimeout(() => (notifyWaiting(machine), update()));
     if (news.type === "logged" && ["finished", "failed"].includes(news.entry.kind))
       notify(machine, turnNote(machine, news.entry));
   });
   let paired = machines.length;
   onChange(() => {
     // A machine that could not be told that it was forgotten would go on ringing.
-    if (paired !== (paired = machines.length) && !paired) tend();
-    // What a push announced stands until a machine has been heard.
+    if (paired !== (paired = machines.length) && !paired) update();
+    // What a push announced stands until a machine has connected.
     if (badge < 0 && !machines.some(({ connected }) => connected)) return;
     if (badge === (badge = needsYou())) return;
     navigator.setAppBadge?.(badge).catch(() => {});
@@ -78,6 +78,6 @@ export function startAlerts() {
     if (document.hidden) return;
     // Meanwhile a push may have set the badge, a subscription died, or the permission changed.
     badge = -1;
-    tend();
+    update();
   });
 }

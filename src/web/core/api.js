@@ -39,16 +39,16 @@ export class Client {
     const refusal = await response?.json().catch(() => null);
     throw typeof refusal?.error === "string" && refusal.message
       ? new Refusal(refusal.error, refusal.message)
-      : this.#silent();
+      : this.#unreachable();
   }
 
   /** @param {string} method @param {string} route @param {object} [body] @returns {Promise<any>} */
   async call(method, route, body, timeout = TIMEOUT_MS) {
     const response = await this.send(method, route, AbortSignal.timeout(timeout), body);
-    return response.json().catch(() => Promise.reject(this.#silent()));
+    return response.json().catch(() => Promise.reject(this.#unreachable()));
   }
 
-  #silent() {
+  #unreachable() {
     const { host } = new URL(this.base);
     return new Refusal("unreachable", `reins did not answer at ${host}. Check the connection, then try again.`);
   }

@@ -101,7 +101,7 @@ export class Link {
       if (code === "unreachable") code = codeOf(error);
       this.cause = code === "unreachable" ? "" : /** @type {Error} */ (error).message;
     }
-    if (this.#attempt === attempt) this.#broke(code);
+    if (this.#attempt === attempt) this.#fail(code);
   }
 
   /** Ends the stream until `open` or `wake`. @param {LinkState} [state] */
@@ -135,7 +135,7 @@ export class Link {
   }
 
   /** @param {string} code */
-  #broke(code) {
+  #fail(code) {
     if (code === "locked" || code === "unpaired") return this.close(code);
     const wasUp = this.#state === "connected" || this.#state === "reconnecting";
     this.close(wasUp ? undefined : "offline");
@@ -156,7 +156,7 @@ export class Link {
       this.#failures = 0;
     } catch (error) {
       // A link that cannot carry this could not carry a verdict, unless a download crowded it out.
-      if (ack === this.#ack && heard === this.#heard) this.#broke(codeOf(error));
+      if (ack === this.#ack && heard === this.#heard) this.#fail(codeOf(error));
     }
     this.#acking = false;
     if (this.#ackDue) this.#acknowledge();

@@ -47,7 +47,7 @@ export class Machine {
   /** @type {Api.Hello | undefined} */
   hello;
   /** Whether another machine has the same name. */
-  namesake = false;
+  sharesName = false;
   /** Turning app lock on ends the stream a moment before the key arrives. */
   enrolling = false;
 
@@ -62,7 +62,7 @@ export class Machine {
       this.api,
       (event) => this.#apply(event),
       () => {
-        if (this.barred) this.#wipe();
+        if (this.hidesContent) this.#wipe();
         onChange();
       },
     );
@@ -70,7 +70,7 @@ export class Machine {
 
   get name() {
     const { name } = (this.hello ?? this.pairing).machine;
-    return this.namesake ? `${name} (${new URL(this.pairing.base).host})` : name;
+    return this.sharesName ? `${name} (${new URL(this.pairing.base).host})` : name;
   }
 
   get device() {
@@ -82,7 +82,7 @@ export class Machine {
   }
 
   /** Whether nothing of its agents' may be shown. */
-  get barred() {
+  get hidesContent() {
     return this.link.state === "locked" || this.link.state === "unpaired";
   }
 

@@ -58,12 +58,12 @@ export const entries = () =>
 
 /** Changes what is kept, for every tab. @param {(saved: Saved) => void} change */
 export async function save(change) {
-  adopt(await vault(change));
+  applySaved(await vault(change));
   otherTabs.postMessage("saved");
 }
 
 /** @param {Saved} record */
-function adopt(record) {
+function applySaved(record) {
   saved = record;
   remember(
     "addresses",
@@ -76,25 +76,25 @@ function adopt(record) {
       new Machine(pairing, changed, (news) => listeners.forEach((listener) => listener(news))),
   );
   for (const machine of machines) {
-    machine.namesake =
+    machine.sharesName =
       record.machines.filter((other) => other.machine.name === machine.pairing.machine.name).length > 1;
   }
   for (const machine of before) if (!machines.includes(machine)) machine.link.close("unpaired");
-  for (const machine of machines) if (!before.includes(machine)) tend(machine);
+  for (const machine of machines) if (!before.includes(machine)) updateLink(machine);
   changed();
 }
 
 /** @param {Machine} machine */
-function tend({ link }) {
+function updateLink({ link }) {
   if (document.hidden && !listensHidden) link.close();
   else link.wake();
 }
 
 function visibilityChanged() {
   if (document.hidden) hiddenAt = Date.now();
-  // A suspended page missed the daemon's word that its key lapsed, and still holds the cards.
+  // A suspended page missed the daemon's event that its key lapsed, and still holds the cards.
   else if (Date.now() - hiddenAt > UNLOCKED_MS) for (const { api, link } of machines) if (api.key) link.close("locked");
-  machines.forEach(tend);
+  machines.forEach(updateLink);
 }
 
 /** Keeps names for offline visits, and extends app lock to a machine that never had it. @param {Machine} machine */
@@ -116,14 +116,14 @@ async function reconcile(machine) {
 }
 
 export async function startStore() {
-  adopt(await vault());
-  otherTabs.onmessage = async () => adopt(await vault());
+  applySaved(await vault());
+  otherTabs.onmessage = async () => applySaved(await vault());
   onNews((news) => news.type === "connected" && reconcile(news.machine).catch(console.warn));
   document.addEventListener("visibilitychange", visibilityChanged);
-  for (const name of ["online", "offline"]) addEventListener(name, () => machines.forEach(tend));
+  for (const name of ["online", "offline"]) addEventListener(name, () => machines.forEach(updateLink));
   navigator.locks?.request(APP, () => {
     listensHidden = true;
-    machines.forEach(tend);
+    machines.forEach(updateLink);
     return new Promise(() => {});
   });
 }

@@ -38,7 +38,7 @@ function open() {
 export async function vault(change) {
   const database = await open();
   const transaction = database.transaction("app", change ? "readwrite" : "readonly");
-  // None is kept open, since Safari cuts a background page's connection without a word.
+  // None is kept open, since Safari cuts a background page's connection with no event.
   database.close();
   const records = transaction.objectStore("app");
   const request = records.get("saved");

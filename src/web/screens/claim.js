@@ -6,7 +6,7 @@ import { claim, isTrusted, offersIn, shouldInstall } from "../core/pairing.js";
 import { machines } from "../core/store.js";
 import { attempt } from "../ui/attempt.js";
 import { h } from "../ui/dom.js";
-import { unsettle } from "../ui/guard.js";
+import { restartDelay } from "../ui/guard.js";
 import { notice, report } from "../ui/notice.js";
 import { heading } from "../ui/parts.js";
 import { replace } from "../ui/router.js";
@@ -23,7 +23,7 @@ export default function claimScreen(link) {
       h("div.blank", h("img.logo", { src: "icons/icon.svg", alt: "" }), heading(title), body),
       h("div.choices", ...buttons),
     );
-    unsettle(el);
+    restartDelay(el);
   };
 
   /** Whether the person chose `yes`. @param {string} title @param {Child} body @param {string} yes @param {string} no @returns {Promise<boolean>} */

@@ -1,5 +1,5 @@
 // What needs the person, then what is still running, then what has happened. It says "all clear"
-// only of machines that it can hear.
+// only of machines that are connected.
 
 import { cardList } from "../card/card.js";
 import { permission, turn } from "../core/alerts.js";

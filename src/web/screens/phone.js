@@ -5,7 +5,7 @@ import { machines } from "../core/store.js";
 import { alertsView } from "../ui/alerts.js";
 import { h, set } from "../ui/dom.js";
 import { confirmForget } from "../ui/forget.js";
-import { complain, report } from "../ui/notice.js";
+import { report, showError } from "../ui/notice.js";
 import { section, tabScreen } from "../ui/parts.js";
 import { toggle } from "../ui/toggle.js";
 
@@ -18,7 +18,7 @@ function name() {
       await api.call("POST", "device", { name: wanted });
       device.name = wanted;
     });
-    await Promise.all(calls).then(() => report(`Renamed to ${wanted}`), complain);
+    await Promise.all(calls).then(() => report(`Renamed to ${wanted}`), showError);
   };
   const input = h("input", {
     maxlength: 64,

@@ -78,7 +78,7 @@ export default function sessionScreen(machineId, id) {
   let last;
 
   const update = () => {
-    feed.tend();
+    feed.updateStream();
     const live = machine.state.sessions.get(id);
     if (live) last = { ...live, state: "ended", since: Date.now(), activity: null, waiting: null };
     else if (!feed.loaded) last = undefined;
@@ -110,10 +110,10 @@ export default function sessionScreen(machineId, id) {
   };
 
   // A hidden page gets no frames, and so no updates.
-  const tend = () => feed.tend();
-  document.addEventListener("visibilitychange", tend);
+  const updateStream = () => feed.updateStream();
+  document.addEventListener("visibilitychange", updateStream);
   const leave = () => {
-    document.removeEventListener("visibilitychange", tend);
+    document.removeEventListener("visibilitychange", updateStream);
     feed.close();
     chat.leave();
   };

@@ -8,7 +8,7 @@ import { keyboard } from "../terminal/keyboard.js";
 import { encode } from "../terminal/keys.js";
 import { attempt } from "../ui/attempt.js";
 import { fill, h, set, setText } from "../ui/dom.js";
-import { complain } from "../ui/notice.js";
+import { showError } from "../ui/notice.js";
 import { addToBar, innerScreen, trouble } from "../ui/parts.js";
 import { back, redraw, replace } from "../ui/router.js";
 import { openSheet } from "../ui/sheet.js";
@@ -77,7 +77,7 @@ export default function terminalScreen(machineId, kind = "home", of) {
 
   const open = () => {
     const frame = grid.draw.bind(grid);
-    const lost = (/** @type {Error} */ { message }) => complain(new Error(sentence(message)));
+    const lost = (/** @type {Error} */ { message }) => showError(new Error(sentence(message)));
     channel = new Channel(machine.api, { frame, changed: redraw, lost });
     channel.open(/** @type {Api.Place} */ ({ kind, of }), grid.room);
     if (matchMedia("(pointer: fine)").matches) field.focus();
@@ -105,7 +105,7 @@ export default function terminalScreen(machineId, kind = "home", of) {
 
   const update = () => {
     if (!channel && machine.connected) open();
-    if (machine.barred) grid.clear();
+    if (machine.hidesContent) grid.clear();
     link.update();
     setText(title, machine.state.sessions.get(of ?? "")?.project || machine.name);
     waiting.show(asks());

@@ -78,7 +78,7 @@ export class Grid {
 
   clear() {
     this.#rows.replaceChildren();
-    this.#hold(0, []);
+    this.#cacheLines(0, []);
   }
 
   /** Returns to the newest output. */
@@ -114,7 +114,7 @@ export class Grid {
   }
 
   /** @param {number} from @param {Api.Line[]} lines */
-  #hold(from, lines) {
+  #cacheLines(from, lines) {
     this.#held = [from, from + lines.length];
     this.#past.replaceChildren(...lines.map(lineView));
   }
@@ -124,7 +124,7 @@ export class Grid {
     const [oldest, top] = this.state.scrollback;
     const from = oldest + Math.max(0, Math.floor((this.el.scrollTop + 1) / this.lineHeight));
     const to = Math.min(top, from + Math.ceil(this.el.clientHeight / this.lineHeight) + 1);
-    if ((from >= top || this.#held[1] > top) && this.#past.hasChildNodes()) this.#hold(0, []);
+    if ((from >= top || this.#held[1] > top) && this.#past.hasChildNodes()) this.#cacheLines(0, []);
     this.#past.style.setProperty("--from", `${this.#held[0] - oldest}`);
     const around = (/** @type {number} */ margin) => [Math.max(oldest, from - margin), Math.min(top, to + margin)];
     const [near, far] = [around(MARGIN / 4), around(MARGIN)];
@@ -133,7 +133,7 @@ export class Grid {
     const lines = await this.scrollback(far[0], far[1] - far[0]).catch(() => undefined);
     this.#fetching = false;
     if (!lines) return;
-    this.#hold(far[0], lines);
+    this.#cacheLines(far[0], lines);
     this.#past.style.setProperty("--from", `${far[0] - this.state.scrollback[0]}`);
     // Fewer means that they are gone, and asking again would never end.
     if (lines.length === far[1] - far[0]) this.#showPast();

@@ -111,7 +111,7 @@ export function keyboard({ send, application, zoom }) {
   function arrow(label, direction) {
     let [timer, repeated] = [0, false];
     const again = () => {
-      // A screen that went away under the finger never hears it lift.
+      // A screen that went away under the finger gets no event when it lifts.
       if (!field.isConnected) return;
       repeated = true;
       press(`Arrow${direction}`);

@@ -1,6 +1,6 @@
 // Runs what a tap starts.
 
-import { complain } from "./notice.js";
+import { showError } from "./notice.js";
 
 /** A listener that runs `work` once at a time, and reports its failure. @param {() => unknown} work */
 export const attempt = (work) => async (/** @type {Event} */ event) => {
@@ -11,7 +11,7 @@ export const attempt = (work) => async (/** @type {Event} */ event) => {
   try {
     await work();
   } catch (error) {
-    complain(error);
+    showError(error);
   }
   control.ariaBusy = null;
 };

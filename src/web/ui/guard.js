@@ -8,7 +8,7 @@ const SETTLE_MS = 600;
 
 /** When each last appeared or moved, and the timer that ends its wait. @type {WeakMap<Element, {at: number, timer: number}>} */
 const moves = new WeakMap();
-const calm = matchMedia("(prefers-reduced-motion: reduce)");
+const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
 let pressedAt = 0;
 
 const guarded = () => [...document.querySelectorAll("[data-guard]")];
@@ -20,14 +20,14 @@ function showWait(el, waiting) {
 }
 
 /** Starts an element's wait again. @param {Element} el */
-export function unsettle(el) {
+export function restartDelay(el) {
   clearTimeout(moves.get(el)?.timer);
   showWait(el, true);
   moves.set(el, { at: performance.now(), timer: setTimeout(showWait, SETTLE_MS, el, false) });
 }
 
 /** For when something that covered the page goes away by itself. */
-export const unsettleAll = () => guarded().forEach(unsettle);
+export const restartAllDelays = () => guarded().forEach(restartDelay);
 
 /** For when a screen goes away by itself, and a second tap would land on whatever was behind it. */
 export function ignoreTaps() {
@@ -43,8 +43,8 @@ export function watchingMoves(change) {
     const was = before.get(el);
     if (now.bottom < 0 || now.top > innerHeight) continue;
     if (was && Math.abs(was.top - now.top) < 2 && Math.abs(was.bottom - now.bottom) < 2) continue;
-    unsettle(el);
-    if (calm.matches || !el.matches(".card")) continue;
+    restartDelay(el);
+    if (reducedMotion.matches || !el.matches(".card")) continue;
     const from = was ? { translate: `0 ${was.top - now.top}px` } : { opacity: 0 };
     el.animate([{ ...from, offset: 0 }], { duration: 240, easing: "cubic-bezier(.2,.8,.2,1)" });
   }
@@ -66,4 +66,4 @@ addEventListener("pointerdown", (event) => (pressedAt = event.timeStamp), true);
 addEventListener("click", screen, true);
 // Without one, iOS never shows a control as pressed.
 document.addEventListener("touchstart", () => {}, { passive: true });
-document.addEventListener("visibilitychange", unsettleAll);
+document.addEventListener("visibilitychange", restartAllDelays);

@@ -21,4 +21,5 @@ export function notice({ text, tone, icon: name }, detail = "") {
 export const report = (text) => notice({ text, tone: "good", icon: "check" });
 
 /** @param {unknown} error */
-export const complain = (error) => notice({ text: /** @type {Error} */ (error).message, tone: "bad", icon: "warning" });
+export const showError = (error) =>
+  notice({ text: /** @type {Error} */ (error).message, tone: "bad", icon: "warning" });

@@ -1,7 +1,7 @@
 // The one modal sheet, which rises from the bottom of the screen.
 
 import { h } from "./dom.js";
-import { unsettle, unsettleAll } from "./guard.js";
+import { restartDelay, restartAllDelays } from "./guard.js";
 import { notices } from "./notice.js";
 
 /** @type {{dialog: HTMLDialogElement, valid: () => boolean} | undefined} */
@@ -18,7 +18,7 @@ export function closeSheet() {
 export function updateSheet() {
   if (!current || current.valid()) return;
   closeSheet();
-  unsettleAll();
+  restartAllDelays();
 }
 
 /**
@@ -45,5 +45,5 @@ export function openSheet(title, content, { action, dismiss = "Cancel", valid = 
   document.body.append(dialog);
   dialog.showModal();
   dialog.querySelector("textarea")?.focus();
-  if (guarded) unsettle(dialog);
+  if (guarded) restartDelay(dialog);
 }

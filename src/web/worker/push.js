@@ -20,7 +20,7 @@ const peers = async () =>
   (await vault()).machines.map(({ machine, base, secret }) => ({ ...machine, api: new Client(base, secret) }));
 
 /** The snapshot of each machine that answers in time, if the person wants details. */
-async function look() {
+async function fetchSnapshots() {
   if (!showsDetails(await vault())) return [];
   const signal = AbortSignal.timeout(DETAILS_MS);
   const calls = (await peers()).map(async (machine) => {
@@ -31,7 +31,7 @@ async function look() {
 }
 
 async function waitingNote() {
-  const waiting = (await look()).flatMap(({ machine, event }) =>
+  const waiting = (await fetchSnapshots()).flatMap(({ machine, event }) =>
     event.type === "request" ? [{ machine, request: event }] : [],
   );
   return waiting.length ? requestNote(waiting, true) : undefined;
@@ -39,7 +39,7 @@ async function waitingNote() {
 
 /** The newest turn that ended in this way. @param {string} kind */
 async function endedNote(kind) {
-  const [newest] = (await look())
+  const [newest] = (await fetchSnapshots())
     .flatMap(({ machine, event }) => (event.type === "history" && event.kind === kind ? [{ machine, event }] : []))
     .sort((a, b) => b.event.at - a.event.at);
   return newest && turnNote(newest.machine, newest.event);

@@ -5,36 +5,36 @@ import { marked } from "../ui/text.js";
 import { count } from "../ui/words.js";
 
 const GROUP = 30;
-/** Past this many, the person asks for the next lot. */
-const LOT = 12_000;
+/** Past this many, the person asks for the next batch. */
+const BATCH = 12_000;
 const PIECE_CHARS = 4000;
 
 /**
  * Appends `total` rows to `el`, in order.
  * @param {HTMLElement} el @param {number} total @param {(index: number) => Node | string} row
  */
-export function pour(el, total, row, noun = "line") {
+export function appendGradually(el, total, row, noun = "line") {
   let done = 0;
   const step = () => {
     const group = h(done ? "div.later" : "div");
     for (const end = Math.min(total, done + GROUP); done < end; done++) group.append(row(done));
     el.append(group);
   };
-  const flow = () => {
+  const appendFrame = () => {
     const until = performance.now() + 6;
     do step();
-    while (done < total && done % LOT && performance.now() < until);
+    while (done < total && done % BATCH && performance.now() < until);
     if (done === total) return;
-    if (done % LOT) return void requestAnimationFrame(() => el.isConnected && flow());
+    if (done % BATCH) return void requestAnimationFrame(() => el.isConnected && appendFrame());
     const more = h(
       "button.button.quiet",
-      { onclick: () => (more.remove(), flow()) },
+      { onclick: () => (more.remove(), appendFrame()) },
       `Show more: ${count(total - done, noun)} to go`,
     );
     el.append(more);
   };
   step();
-  if (done < total) requestAnimationFrame(flow);
+  if (done < total) requestAnimationFrame(appendFrame);
   return el;
 }
 

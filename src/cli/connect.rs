@@ -3,8 +3,8 @@
 use super::inbox::View;
 use super::out;
 use crate::card;
-use crate::client::machines::Saved;
-use crate::client::source::Source;
+use crate::client::endpoint::Endpoint;
+use crate::client::machines::SavedMachine;
 use crate::client::{Login, claim, discover, machines, web};
 use crate::pairing::devices;
 use crate::pairing::link::{Link, Route};
@@ -63,7 +63,7 @@ pub fn run(args: &Args) -> Result<()> {
     if let Some(link) = &args.link {
         let link = obtain(&paths, link, args.port)?;
         let name = args.name.clone().or_else(|| devices::valid_name(&sys::hostname()).ok());
-        let Saved { name, .. } = claim::claim(&paths, &link, name.as_deref().unwrap_or("terminal"))?;
+        let SavedMachine { name, .. } = claim::claim(&paths, &link, name.as_deref().unwrap_or("terminal"))?;
         if !args.view.json {
             out::line(format_args!("Paired with {}. From now on, run reins connect.", card::escape(&name)));
             // With the link piped in there is no keyboard, and pairing was all that could be meant.
@@ -82,7 +82,7 @@ pub fn run(args: &Args) -> Result<()> {
     if args.web {
         return web::run(&paths, &saved, args.view.json, args.attached, out::line);
     }
-    args.view.show(Source::saved(&saved))
+    args.view.show(Endpoint::saved(&saved))
 }
 
 /// The link that the argument is, or leads to.
@@ -139,9 +139,9 @@ fn read_link() -> Result<Link> {
 }
 
 fn forget(paths: &Paths, machine: &str, json: bool) -> Result<()> {
-    let source = Source::saved(&[machines::forget(paths, machine)?]).remove(0);
-    let name = source.name.clone();
-    let unpaired = source.unpair();
+    let endpoint = Endpoint::saved(&[machines::forget(paths, machine)?]).remove(0);
+    let name = endpoint.name.clone();
+    let unpaired = endpoint.unpair();
     if json {
         out::json(&json!({"changed": true, "machine": name, "unpaired": unpaired.is_ok()}));
     } else if unpaired.is_ok() {

@@ -1,7 +1,7 @@
 //! `reins forced-command`: all that a paired key can run. What the client asked sshd to run is ignored.
 
 use super::out;
-use crate::client::source::Source;
+use crate::client::endpoint::Endpoint;
 use crate::client::tui;
 use crate::pairing::channel;
 use crate::protocol::DeviceId;
@@ -36,7 +36,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let shows_inbox = args.device.is_some() && io::stdin().is_terminal();
     let device = DeviceId(args.device.or(args.claim).expect("clap requires one"));
     if shows_inbox {
-        tui::run(vec![Source::local(&paths, Some(device))], true, out::colourful())?;
+        tui::run(vec![Endpoint::local(&paths, Some(device))], true, out::colourful())?;
         return Ok(ExitCode::SUCCESS);
     }
     let greeted = channel::greet(&paths, device);

@@ -2,7 +2,7 @@
 
 use super::out;
 use crate::client::api::Api;
-use crate::client::source::Source;
+use crate::client::endpoint::Endpoint;
 use crate::client::{lines, tui};
 use crate::sys::Result;
 use crate::sys::paths::Paths;
@@ -27,11 +27,11 @@ pub struct View {
 }
 
 impl View {
-    pub fn show(&self, sources: Vec<Source>) -> Result<()> {
+    pub fn show(&self, endpoints: Vec<Endpoint>) -> Result<()> {
         if self.json {
-            lines::run(sources, !self.watch)
+            lines::run(endpoints, !self.watch)
         } else {
-            tui::run(sources, !self.watch, out::colourful())
+            tui::run(endpoints, !self.watch, out::colourful())
         }
     }
 }
@@ -40,5 +40,5 @@ pub fn run(args: &Args) -> Result<()> {
     let paths = Paths::from_env()?;
     // A daemon that goes away later is waited for. One that was never started should be named.
     Api::local(&paths, None)?;
-    args.view.show(vec![Source::local(&paths, None)])
+    args.view.show(vec![Endpoint::local(&paths, None)])
 }

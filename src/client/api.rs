@@ -15,24 +15,24 @@ const LOST: &str = "the link to the daemon was lost";
 
 /// Why a call failed.
 #[derive(Debug)]
-pub enum Failure {
+pub enum ApiError {
     /// The daemon said no.
     Refused(Refusal),
-    /// The daemon was not reached, or not heard. The connection is of no more use.
+    /// The daemon was not reached, or did not answer. The connection is of no more use.
     Link(Error),
 }
 
-impl From<Error> for Failure {
+impl From<Error> for ApiError {
     fn from(error: Error) -> Self {
         Self::Link(error)
     }
 }
 
-impl From<Failure> for Error {
-    fn from(failure: Failure) -> Self {
+impl From<ApiError> for Error {
+    fn from(failure: ApiError) -> Self {
         match failure {
-            Failure::Refused(refusal) => refusal.message.into(),
-            Failure::Link(error) => error,
+            ApiError::Refused(refusal) => refusal.message.into(),
+            ApiError::Link(error) => error,
         }
     }
 }
@@ -49,31 +49,36 @@ impl Api {
     }
 
     /// Connects to this user's own daemon, with `device`'s rights or else the owner's.
-    pub fn local(paths: &Paths, device: Option<DeviceId>) -> Result<Self, Failure> {
-        Ok(Self { wire: channel::open_api(paths, device)?.map_err(Failure::Refused)?, bearer: None })
+    pub fn local(paths: &Paths, device: Option<DeviceId>) -> Result<Self, ApiError> {
+        Ok(Self { wire: channel::open_api(paths, device)?.map_err(ApiError::Refused)?, bearer: None })
     }
 
-    pub fn get<T: DeserializeOwned>(&mut self, path: &str) -> Result<T, Failure> {
+    pub fn get<T: DeserializeOwned>(&mut self, path: &str) -> Result<T, ApiError> {
         self.call("GET", path, &[])
     }
 
-    pub fn post<T: DeserializeOwned>(&mut self, path: &str, body: &impl Serialize) -> Result<T, Failure> {
+    pub fn post<T: DeserializeOwned>(&mut self, path: &str, body: &impl Serialize) -> Result<T, ApiError> {
         self.call("POST", path, &serde_json::to_vec(body).context("cannot encode a message")?)
     }
 
-    pub fn call<T: DeserializeOwned>(&mut self, method: &str, path: &str, body: &[u8]) -> Result<T, Failure> {
+    pub fn call<T: DeserializeOwned>(
+        &mut self,
+        method: &str,
+        path: &str,
+        body: &[u8],
+    ) -> Result<T, ApiError> {
         let length = self.exchange(method, path, body)?;
         Ok(self.read_body(length)?)
     }
 
     /// Turns the connection into the event stream.
-    pub fn events(mut self, present: bool) -> Result<Events, Failure> {
+    pub fn events(mut self, present: bool) -> Result<Events, ApiError> {
         self.exchange("GET", if present { "/v1/events?present" } else { "/v1/events" }, &[])?;
         Ok(Events(BufReader::with_capacity(1 << 16, self.wire)))
     }
 
     /// Sends a request and reads the head of a successful response. Returns its body's length.
-    fn exchange(&mut self, method: &str, path: &str, body: &[u8]) -> Result<usize, Failure> {
+    fn exchange(&mut self, method: &str, path: &str, body: &[u8]) -> Result<usize, ApiError> {
         let mut head =
             format!("{method} {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {}\r\n", body.len());
         if let Some(bearer) = &self.bearer {
@@ -92,7 +97,7 @@ impl Api {
         let length = length.and_then(|header| str::from_utf8(header.value).ok()?.parse().ok()).unwrap_or(0);
         match response.code {
             Some(200) => Ok(length),
-            _ => Err(Failure::Refused(self.read_body(length)?)),
+            _ => Err(ApiError::Refused(self.read_body(length)?)),
         }
     }
 

@@ -1,7 +1,7 @@
 //! What can be done with a pairing link. Its token is spent only once all else is known to work.
 
-use super::api::Failure;
-use super::machines::{self, Saved};
+use super::api::ApiError;
+use super::machines::{self, SavedMachine};
 use super::ssh::Tunnel;
 use crate::pairing::key::PrivateKey;
 use crate::pairing::link::Link;
@@ -11,7 +11,7 @@ use crate::sys::paths::Paths;
 use serde::de::IgnoredAny;
 
 /// Swaps the link's key and token for a key and secret of our own, and saves the machine.
-pub fn claim(paths: &Paths, link: &Link, name: &str) -> Result<Saved> {
+pub fn claim(paths: &Paths, link: &Link, name: &str) -> Result<SavedMachine> {
     const REFUSED: &str = "this pairing is used, expired or revoked. If you claimed it here, run reins \
                            connect without it; otherwise run reins pair again, or reins doctor, on that machine";
     machines::check_writable(paths)?;
@@ -19,7 +19,7 @@ pub fn claim(paths: &Paths, link: &Link, name: &str) -> Result<Saved> {
     let claim = Claim { name: Some(name.into()), key: Some(key.public()?.to_string()) };
     let tunnel = Tunnel::dial(&link.address, None, &link.key, REFUSED)?;
     let Claimed { machine, secret, .. } = tunnel.api(Some(link.token.clone()))?.post("/v1/claim", &claim)?;
-    let saved = Saved {
+    let saved = SavedMachine {
         id: machine.id,
         name: machine.name,
         address: link.address.clone(),
@@ -40,7 +40,7 @@ pub fn probe(link: &Link) -> Result<()> {
     let tunnel = Tunnel::dial(&link.address, None, &link.key, REFUSED)?;
     // Without a credential the daemon refuses, which shows that it is there.
     match tunnel.api(None)?.get::<IgnoredAny>("/v1/status") {
-        Err(Failure::Link(error)) => Err(format!("sshd forwards, but not to the daemon: {error}").into()),
+        Err(ApiError::Link(error)) => Err(format!("sshd forwards, but not to the daemon: {error}").into()),
         _ => Ok(()),
     }
 }

@@ -1,11 +1,11 @@
 //! Holds a link to each machine until it is dropped. Every machine has threads of its own, and no lock
 //! is held across I/O, so one that is down slows no other.
 
-use super::Fault;
-use super::courier::{Courier, Errand, Post};
+use super::LinkError;
+use super::endpoint::{Connector, Endpoint};
 use super::received::ReceivedEvent;
 use super::resync::Resync;
-use super::source::{Reach, Source};
+use super::sender::{Outgoing, Post, ReplySender};
 use crate::protocol::api::{Code, Event, Refusal};
 use crate::protocol::limits;
 use crate::sys::wire::Wire;
@@ -18,7 +18,7 @@ use std::time::Duration;
 
 /// The state of one link.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub enum Link {
+pub enum LinkState {
     /// The first attempt is under way.
     #[default]
     Connecting,
@@ -29,15 +29,15 @@ pub enum Link {
     Refused(Error),
 }
 
-/// Whoever the client speaks to. Machines are numbered in the order of their sources.
-pub trait Audience: Send + Sync {
-    /// Blocks for as long as the audience cannot take it.
+/// What shows the machines' events to a person or a script. Machines are numbered in the order of their endpoints.
+pub trait Observer: Send + Sync {
+    /// Blocks for as long as the observer cannot take it.
     fn event(&self, machine: usize, event: ReceivedEvent);
 
-    fn link(&self, machine: usize, link: &Link);
+    fn link(&self, machine: usize, link: &LinkState);
 
-    /// No machine is left.
-    fn deserted(&self, cause: Error);
+    /// Every machine has refused.
+    fn all_refused(&self, cause: Error);
 
     /// Whether a person is there now.
     fn is_present(&self) -> bool;
@@ -45,39 +45,40 @@ pub trait Audience: Send + Sync {
 
 /// One machine as it is now.
 #[derive(Default)]
-pub(super) struct Machine {
+pub(super) struct LinkedMachine {
     pub name: String,
-    pub link: Link,
+    pub link: LinkState,
     pub resync: Resync,
-    /// Whether `resync` knows something that the audience has yet to take.
-    pub is_telling: bool,
-    line: Option<Line>,
+    /// Whether `resync` knows something that the observer has yet to take.
+    pub is_delivering: bool,
+    connection: Option<Connection>,
 }
 
-struct Line {
-    reach: Arc<Reach>,
-    errands: Sender<Errand>,
+struct Connection {
+    connector: Arc<Connector>,
+    outgoing: Sender<Outgoing>,
     events: Wire,
 }
 
-struct Shared {
+struct FleetState {
     /// Emptied when the fleet is dropped.
-    machines: Mutex<Vec<Machine>>,
+    machines: Mutex<Vec<LinkedMachine>>,
     changed: Condvar,
-    audience: Arc<dyn Audience>,
+    observer: Arc<dyn Observer>,
 }
 
 /// The links. Dropping it ends them.
-pub struct Fleet(Arc<Shared>);
+pub struct Fleet(Arc<FleetState>);
 
 impl Fleet {
-    pub fn start(sources: Vec<Source>, audience: Arc<dyn Audience>) -> Self {
-        let machine = |source: &Source| Machine { name: source.name.clone(), ..Machine::default() };
-        let machines = Mutex::new(sources.iter().map(machine).collect());
-        let shared = Arc::new(Shared { machines, changed: Condvar::new(), audience });
-        for (index, source) in sources.into_iter().enumerate() {
+    pub fn start(endpoints: Vec<Endpoint>, observer: Arc<dyn Observer>) -> Self {
+        let machine =
+            |endpoint: &Endpoint| LinkedMachine { name: endpoint.name.clone(), ..LinkedMachine::default() };
+        let machines = Mutex::new(endpoints.iter().map(machine).collect());
+        let shared = Arc::new(FleetState { machines, changed: Condvar::new(), observer });
+        for (index, endpoint) in endpoints.into_iter().enumerate() {
             let shared = shared.clone();
-            thread::spawn(move || shared.keep_linked(index, source));
+            thread::spawn(move || shared.keep_linked(index, endpoint));
         }
         Self(shared)
     }
@@ -86,8 +87,8 @@ impl Fleet {
     pub(super) fn wait(
         &self,
         timeout: Duration,
-        enough: impl Fn(&[Machine]) -> bool,
-    ) -> MutexGuard<'_, Vec<Machine>> {
+        enough: impl Fn(&[LinkedMachine]) -> bool,
+    ) -> MutexGuard<'_, Vec<LinkedMachine>> {
         let waited = self.0.changed.wait_timeout_while(self.0.lock(), timeout, |machines| !enough(machines));
         sys::unpoisoned(waited).0
     }
@@ -102,9 +103,11 @@ impl Fleet {
     ) {
         let body = serde_json::to_vec(body).expect("our types encode as JSON");
         let machines = self.0.lock();
-        let Machine { name, line, .. } = &machines[machine];
-        match line {
-            Some(line) => drop(line.errands.send(Errand::Post(Post { path, body, done: Box::new(done) }))),
+        let LinkedMachine { name, connection, .. } = &machines[machine];
+        match connection {
+            Some(connection) => {
+                drop(connection.outgoing.send(Outgoing::Post(Post { path, body, done: Box::new(done) })))
+            }
             None => {
                 let message = format!("{name} is not connected, so that was not sent");
                 drop(machines);
@@ -114,66 +117,70 @@ impl Fleet {
     }
 
     /// The way to a machine, while its link is up.
-    pub(super) fn reach(&self, machine: usize) -> Option<Arc<Reach>> {
-        self.0.lock()[machine].line.as_ref().map(|line| line.reach.clone())
+    pub(super) fn connector(&self, machine: usize) -> Option<Arc<Connector>> {
+        self.0.lock()[machine].connection.as_ref().map(|connection| connection.connector.clone())
     }
 }
 
 impl Drop for Fleet {
     fn drop(&mut self) {
-        self.0.lock().drain(..).filter_map(|machine| machine.line).for_each(|line| line.events.close());
+        self.0
+            .lock()
+            .drain(..)
+            .filter_map(|machine| machine.connection)
+            .for_each(|connection| connection.events.close());
     }
 }
 
 /// Whether every machine has been tried once.
-pub(super) fn settled(machines: &[Machine]) -> bool {
-    machines.iter().all(|machine| machine.link != Link::Connecting)
+pub(super) fn all_tried(machines: &[LinkedMachine]) -> bool {
+    machines.iter().all(|machine| machine.link != LinkState::Connecting)
 }
 
 /// Why there is nothing left to wait for, if every machine has refused.
-pub(super) fn deserted(machines: &[Machine]) -> Option<Error> {
-    let cause = |machine: &Machine| match &machine.link {
-        Link::Refused(cause) => Some(format!("{}: {cause}", machine.name)),
+pub(super) fn all_refused(machines: &[LinkedMachine]) -> Option<Error> {
+    let cause = |machine: &LinkedMachine| match &machine.link {
+        LinkState::Refused(cause) => Some(format!("{}: {cause}", machine.name)),
         _ => None,
     };
     Some(machines.iter().map(cause).collect::<Option<Vec<_>>>()?.join("\n").into())
 }
 
-impl Shared {
-    fn lock(&self) -> MutexGuard<'_, Vec<Machine>> {
+impl FleetState {
+    fn lock(&self) -> MutexGuard<'_, Vec<LinkedMachine>> {
         sys::lock(&self.machines)
     }
 
     /// `None` once the fleet has been dropped.
-    fn with<T>(&self, index: usize, act: impl FnOnce(&mut Machine) -> T) -> Option<T> {
+    fn with<T>(&self, index: usize, act: impl FnOnce(&mut LinkedMachine) -> T) -> Option<T> {
         self.lock().get_mut(index).map(act)
     }
 
-    fn set_link(&self, index: usize, link: Link) {
-        // The audience hears first, since whoever waits for the change may end the process.
+    fn set_link(&self, index: usize, link: LinkState) {
+        // The observer is told first, since whoever waits for the change may end the process.
         if self.with(index, |machine| machine.link != link) == Some(true) {
-            self.audience.link(index, &link);
+            self.observer.link(index, &link);
             self.with(index, |machine| machine.link = link);
             self.changed.notify_all();
         }
     }
 
-    fn keep_linked(&self, index: usize, mut source: Source) {
+    fn keep_linked(&self, index: usize, mut endpoint: Endpoint) {
         let mut last_up = clock::now();
         while self.with(index, |_| ()).is_some() {
-            let Err(fault) = self.follow(index, &mut source) else { return };
-            let was_up =
-                self.with(index, |machine| machine.line.take().is_some() && machine.link == Link::Up);
+            let Err(error) = self.follow(index, &mut endpoint) else { return };
+            let was_up = self
+                .with(index, |machine| machine.connection.take().is_some() && machine.link == LinkState::Up);
             if was_up == Some(true) {
                 last_up = clock::now();
             }
-            match fault {
-                Fault::Passing(cause) => self.set_link(index, Link::Down(cause)),
-                Fault::Final(cause) => {
-                    self.set_link(index, Link::Refused(cause));
-                    let cause = deserted(&self.lock());
+            match error {
+                LinkError::Transient(cause) => self.set_link(index, LinkState::Down(cause)),
+                LinkError::Fatal(cause) => {
+                    self.set_link(index, LinkState::Refused(cause));
+                    let cause = all_refused(&self.lock());
                     if let Some(cause) = cause {
-                        self.audience.deserted(cause);
+                        self.observer.all_refused(cause);
                     }
                     return;
                 }
@@ -185,41 +192,43 @@ impl Shared {
     }
 
     fn pass_on(&self, index: usize, event: ReceivedEvent) -> Option<()> {
-        let news = self.with(index, |machine| {
-            machine.is_telling = true;
+        let events = self.with(index, |machine| {
+            machine.is_delivering = true;
             machine.resync.receive(event, clock::now())
         })?;
-        news.into_iter().for_each(|event| self.audience.event(index, event));
-        self.with(index, |machine| machine.is_telling = false)?;
+        events.into_iter().for_each(|event| self.observer.event(index, event));
+        self.with(index, |machine| machine.is_delivering = false)?;
         self.changed.notify_all();
         Some(())
     }
 
     /// Connects, and passes events on until the link fails or the fleet is dropped.
-    fn follow(&self, index: usize, source: &mut Source) -> Result<(), Fault> {
-        let reach = Arc::new(source.reach()?);
-        let api = reach.api()?;
-        let mut events = reach.api()?.events(self.audience.is_present())?;
+    fn follow(&self, index: usize, endpoint: &mut Endpoint) -> Result<(), LinkError> {
+        let connector = Arc::new(endpoint.connector()?);
+        let api = connector.api()?;
+        let mut events = connector.api()?.events(self.observer.is_present())?;
         let mut received = events.receive()?;
         let Event::Hello(hello) = &received.event else {
             return Err(Error::from("the daemon did not say hello").into());
         };
 
-        let (errands, queue) = unbounded();
+        let (outgoing, queue) = unbounded();
         let wire = events.wire().clone();
-        let courier = Courier { api: Some(api), stream: hello.stream, events: wire.clone() };
-        let audience = self.audience.clone();
-        thread::spawn(move || courier.run(&queue, || audience.is_present()));
+        let sender = ReplySender { api: Some(api), stream: hello.stream, events: wire.clone() };
+        let observer = self.observer.clone();
+        thread::spawn(move || sender.run(&queue, || observer.is_present()));
         self.with(index, |machine| {
-            machine.line = Some(Line { reach, errands: errands.clone(), events: wire })
+            machine.connection = Some(Connection { connector, outgoing: outgoing.clone(), events: wire })
         });
 
         loop {
             let ack = match &received.event {
-                Event::Request(request) => Some(Errand::Ack { seen: request.seq, within: limits::ACK_DELAY }),
+                Event::Request(request) => {
+                    Some(Outgoing::Ack { seen: request.seq, within: limits::ACK_DELAY })
+                }
                 // The daemon is quick to drop a connection that has shown no credential yet.
-                Event::Ready => Some(Errand::Ack { seen: 0, within: limits::ACK_DELAY }),
-                Event::Ping => Some(Errand::Ack { seen: 0, within: Duration::ZERO }),
+                Event::Ready => Some(Outgoing::Ack { seen: 0, within: limits::ACK_DELAY }),
+                Event::Ping => Some(Outgoing::Ack { seen: 0, within: Duration::ZERO }),
                 Event::Closed { reason } => return Err(closed(*reason)),
                 _ => None,
             };
@@ -229,18 +238,18 @@ impl Shared {
                 return Ok(());
             }
             if is_ready {
-                self.set_link(index, Link::Up);
+                self.set_link(index, LinkState::Up);
             }
 
             if let Some(ack) = ack {
-                let _ = errands.send(ack);
+                let _ = outgoing.send(ack);
             }
             received = events.receive()?;
         }
     }
 }
 
-fn closed(reason: Code) -> Fault {
+fn closed(reason: Code) -> LinkError {
     let message = match reason {
         Code::Unpaired => "this device was revoked; run reins pair there again",
         Code::Locked => "app lock is on for this device; unlock it in the browser",

@@ -3,10 +3,10 @@
 //! A line that is refused gets an `error` line, and nothing else comes of it. Whatever was read
 //! before stdin closed is delivered before the client ends.
 
-use super::fleet::{self, Audience, Fleet, Link, Machine};
+use super::endpoint::Endpoint;
+use super::fleet::{self, Fleet, LinkState, LinkedMachine, Observer};
 use super::plain;
 use super::received::ReceivedEvent;
-use super::source::Source;
 use crate::protocol::api::{Answer, Event, Reply};
 use crate::protocol::chat::Message;
 use crate::protocol::{RequestId, limits};
@@ -21,31 +21,31 @@ use std::time::Duration;
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-enum Input {
+enum InputLine {
     Answer(Answer),
     Send(Message),
 }
 
 /// Standard output.
-pub(super) struct Lines {
+pub(super) struct JsonLines {
     names: Vec<String>,
     present: bool,
     end: Sender<Result<()>>,
 }
 
 /// Runs until stdin closes, stdout does, or no machine is left.
-pub fn run(sources: Vec<Source>, present: bool) -> Result<()> {
-    let (lines, ended) = Lines::new(&sources, present);
-    let fleet = Arc::new(Fleet::start(sources, lines.clone()));
+pub fn run(endpoints: Vec<Endpoint>, present: bool) -> Result<()> {
+    let (lines, ended) = JsonLines::new(&endpoints, present);
+    let fleet = Arc::new(Fleet::start(endpoints, lines.clone()));
     lines.read_from_stdin(fleet);
-    ended.recv().expect("the audience holds a sender")
+    ended.recv().expect("the observer holds a sender")
 }
 
-impl Lines {
+impl JsonLines {
     /// The receiver learns when, and how, the client is to end.
-    pub fn new(sources: &[Source], present: bool) -> (Arc<Self>, Receiver<Result<()>>) {
+    pub fn new(endpoints: &[Endpoint], present: bool) -> (Arc<Self>, Receiver<Result<()>>) {
         let (end, ended) = unbounded();
-        let names = sources.iter().map(|source| source.name.clone()).collect();
+        let names = endpoints.iter().map(|endpoint| endpoint.name.clone()).collect();
         (Arc::new(Self { names, present, end }), ended)
     }
 
@@ -90,15 +90,16 @@ impl Lines {
                 _ if !text.is_empty() && !text.starts_with(b"{") => {
                     self.refuse("", "a line must be a JSON object")
                 }
-                Ok(Input::Answer(answer)) => {
+                Ok(InputLine::Answer(answer)) => {
                     let id = answer.id.clone();
-                    let knows = |machine: &Machine| machine.resync.knows_request(&id);
+                    let knows = |machine: &LinkedMachine| machine.resync.knows_request(&id);
                     self.post(fleet, &id.0, knows, "/v1/reply", &Reply::Answer(answer), &underway);
                     last_answered = Some(id);
                 }
-                Ok(Input::Send(message)) => {
-                    let knows =
-                        |machine: &Machine| machine.resync.state.sessions.contains_key(&message.session);
+                Ok(InputLine::Send(message)) => {
+                    let knows = |machine: &LinkedMachine| {
+                        machine.resync.state.sessions.contains_key(&message.session)
+                    };
                     self.post(fleet, &message.session.0, knows, "/v1/send", &message, &underway);
                 }
                 Err(_) if text.is_empty() => {}
@@ -119,13 +120,13 @@ impl Lines {
         self: &Arc<Self>,
         fleet: &Fleet,
         id: &str,
-        knows: impl Fn(&Machine) -> bool,
+        knows: impl Fn(&LinkedMachine) -> bool,
         path: &'static str,
         body: &impl Serialize,
         underway: &Sender<()>,
     ) {
         // A line that was piped in can be here before the snapshot that it refers to.
-        let enough = |machines: &[Machine]| machines.iter().any(&knows) || fleet::settled(machines);
+        let enough = |machines: &[LinkedMachine]| machines.iter().any(&knows) || fleet::all_tried(machines);
         let machine = fleet.wait(limits::LINK_SILENCE, enough).iter().position(&knows);
         // A lone machine can give a better reason than that the id is unknown.
         let Some(machine) = machine.or((self.names.len() == 1).then_some(0)) else {
@@ -145,14 +146,14 @@ impl Lines {
 fn finish(fleet: &Fleet, started: Duration, last_answered: Option<RequestId>) -> Result<()> {
     if let Some(id) = last_answered {
         drop(fleet.wait(limits::ACK_DELAY, |machines| {
-            !machines.iter().any(|machine| machine.is_telling || machine.resync.state.is_open(&id))
+            !machines.iter().any(|machine| machine.is_delivering || machine.resync.state.is_open(&id))
         }));
     }
     let timeout = limits::START_TIMEOUT.saturating_sub(clock::now() - started);
-    fleet::deserted(&fleet.wait(timeout, fleet::settled)).map_or(Ok(()), Err)
+    fleet::all_refused(&fleet.wait(timeout, fleet::all_tried)).map_or(Ok(()), Err)
 }
 
-impl Audience for Lines {
+impl Observer for JsonLines {
     fn event(&self, machine: usize, ReceivedEvent { event, mut json }: ReceivedEvent) {
         let text = match &event {
             Event::Request(request) => Some(plain::card(&request.card)),
@@ -167,12 +168,12 @@ impl Audience for Lines {
         self.print(&json);
     }
 
-    fn link(&self, machine: usize, link: &Link) {
+    fn link(&self, machine: usize, link: &LinkState) {
         let (state, cause) = match link {
             // `ready` says so.
-            Link::Connecting | Link::Up => return,
-            Link::Down(cause) => ("down", cause),
-            Link::Refused(cause) => ("refused", cause),
+            LinkState::Connecting | LinkState::Up => return,
+            LinkState::Down(cause) => ("down", cause),
+            LinkState::Refused(cause) => ("refused", cause),
         };
         let machine = &self.names[machine];
         self.print(
@@ -180,7 +181,7 @@ impl Audience for Lines {
         );
     }
 
-    fn deserted(&self, cause: Error) {
+    fn all_refused(&self, cause: Error) {
         let _ = self.end.send(Err(cause));
     }
 

@@ -12,7 +12,7 @@ const VERSION: u32 = 1;
 
 /// All that it takes to reach one machine again.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Saved {
+pub struct SavedMachine {
     pub id: String,
     pub name: String,
     pub address: Address,
@@ -28,14 +28,14 @@ pub struct Saved {
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct File {
-    machines: Vec<Saved>,
+    machines: Vec<SavedMachine>,
 }
 
-pub fn load(paths: &Paths) -> Result<Vec<Saved>> {
+pub fn load(paths: &Paths) -> Result<Vec<SavedMachine>> {
     Ok(stored::load::<File>(&paths.machines(), VERSION)?.machines)
 }
 
-pub fn change<T>(paths: &Paths, mut change: impl FnMut(&mut Vec<Saved>) -> T) -> Result<T> {
+pub fn change<T>(paths: &Paths, mut change: impl FnMut(&mut Vec<SavedMachine>) -> T) -> Result<T> {
     paths.create_state()?;
     stored::update(&paths.machines(), VERSION, |file: &mut File| change(&mut file.machines))
 }
@@ -55,15 +55,15 @@ pub fn check_writable(paths: &Paths) -> Result<()> {
 }
 
 /// Adds a machine, in place of an earlier pairing with it.
-pub fn save(paths: &Paths, new: &Saved) -> Result<()> {
+pub fn save(paths: &Paths, new: &SavedMachine) -> Result<()> {
     change(paths, |machines| match machines.iter_mut().find(|old| old.id == new.id) {
-        Some(old) => *old = Saved { web_port: old.web_port, ..new.clone() },
+        Some(old) => *old = SavedMachine { web_port: old.web_port, ..new.clone() },
         None => machines.push(new.clone()),
     })
 }
 
 /// Removes the machine with this id, or with this name as [`names`] gives it.
-pub fn forget(paths: &Paths, wanted: &str) -> Result<Saved> {
+pub fn forget(paths: &Paths, wanted: &str) -> Result<SavedMachine> {
     let machines = load(paths)?;
     let names = names(&machines);
     let found = machines.into_iter().zip(&names).find(|(saved, name)| *name == wanted || saved.id == wanted);
@@ -76,14 +76,14 @@ pub fn forget(paths: &Paths, wanted: &str) -> Result<Saved> {
 }
 
 /// The shortest name for each machine that tells it from the others.
-pub fn names(machines: &[Saved]) -> Vec<String> {
-    let forms: [fn(&Saved) -> String; 3] = [
+pub fn names(machines: &[SavedMachine]) -> Vec<String> {
+    let forms: [fn(&SavedMachine) -> String; 3] = [
         |saved| saved.name.clone(),
         |saved| format!("{}@{}", saved.address.user, saved.name),
         |saved| format!("{}.{:.4}", saved.name, saved.id),
     ];
     let name = |saved| {
-        let is_unique = |form: &&fn(&Saved) -> String| {
+        let is_unique = |form: &&fn(&SavedMachine) -> String| {
             machines.iter().filter(|other| form(other) == form(saved)).count() == 1
         };
         super::plain::printable(&forms.iter().find(is_unique).map_or(saved.id.clone(), |form| form(saved)))

@@ -1,18 +1,18 @@
 //! The terminal client: the SSH tunnel, the API over it, and the inbox that a person or script sees.
 //!
-//! A [`fleet`] holds one link to each machine and tells a [`fleet::Audience`] what happens there.
+//! A [`fleet`] holds one link to each machine and tells a [`fleet::Observer`] what happens there.
 
 pub mod api;
 pub mod claim;
-mod courier;
 pub mod discover;
+pub mod endpoint;
 pub mod fleet;
 pub mod lines;
 pub mod machines;
 pub mod plain;
 pub mod received;
 mod resync;
-pub mod source;
+mod sender;
 mod ssh;
 mod state;
 pub mod tui;
@@ -25,41 +25,41 @@ use crate::sys::Error;
 
 /// Why a machine is out of reach.
 #[derive(Debug)]
-pub enum Fault {
+pub enum LinkError {
     /// Trying again may help.
-    Passing(Error),
+    Transient(Error),
     /// Only a person can put it right.
-    Final(Error),
+    Fatal(Error),
 }
 
-impl From<Error> for Fault {
+impl From<Error> for LinkError {
     fn from(error: Error) -> Self {
-        Self::Passing(error)
+        Self::Transient(error)
     }
 }
 
-impl From<Refusal> for Fault {
+impl From<Refusal> for LinkError {
     fn from(refusal: Refusal) -> Self {
         let error = plain::printable(&refusal.message).into();
         match refusal.error {
-            Code::Unpaired | Code::Forbidden | Code::Locked => Self::Final(error),
-            _ => Self::Passing(error),
+            Code::Unpaired | Code::Forbidden | Code::Locked => Self::Fatal(error),
+            _ => Self::Transient(error),
         }
     }
 }
 
-impl From<api::Failure> for Fault {
-    fn from(failure: api::Failure) -> Self {
+impl From<api::ApiError> for LinkError {
+    fn from(failure: api::ApiError) -> Self {
         match failure {
-            api::Failure::Refused(refusal) => refusal.into(),
-            api::Failure::Link(error) => error.into(),
+            api::ApiError::Refused(refusal) => refusal.into(),
+            api::ApiError::Link(error) => error.into(),
         }
     }
 }
 
-impl From<Fault> for Error {
-    fn from(fault: Fault) -> Self {
-        let (Fault::Passing(error) | Fault::Final(error)) = fault;
+impl From<LinkError> for Error {
+    fn from(error: LinkError) -> Self {
+        let (LinkError::Transient(error) | LinkError::Fatal(error)) = error;
         error
     }
 }

@@ -3,11 +3,11 @@
 //! The ports are held for the whole run, through reconnects, so nothing else can pose as a machine.
 //! The page is what counts as attached; this process does only if a script asks for that.
 
-use super::fleet::{self, Audience, Fleet, Link, Machine};
-use super::lines::Lines;
-use super::machines::{self, Saved};
+use super::endpoint::{Connector, Endpoint};
+use super::fleet::{self, Fleet, LinkState, LinkedMachine, Observer};
+use super::lines::JsonLines;
+use super::machines::{self, SavedMachine};
 use super::received::ReceivedEvent;
-use super::source::{Reach, Source};
 use crate::protocol::api::Handoff;
 use crate::protocol::limits;
 use crate::sys::paths::Paths;
@@ -23,7 +23,7 @@ use std::thread;
 use std::time::Duration;
 
 /// Tells a person about the links, and nothing about requests.
-struct Narrator {
+struct LinkReporter {
     names: Vec<String>,
     say: fn(String),
     end: Sender<Result<()>>,
@@ -31,12 +31,12 @@ struct Narrator {
 
 /// Runs until no machine is left. With `json` it is also a JSON client, `attached` or watching, and
 /// ends as one does.
-pub fn run(paths: &Paths, saved: &[Saved], json: bool, attached: bool, say: fn(String)) -> Result<()> {
+pub fn run(paths: &Paths, saved: &[SavedMachine], json: bool, attached: bool, say: fn(String)) -> Result<()> {
     let held = hold_ports(paths, saved)?;
     let ports: Vec<_> = held.iter().map(|(port, _)| *port).collect();
-    let sources = Source::saved(saved);
-    let start = |sources, audience, announce: Box<dyn Fn(&str) + Send>| {
-        let fleet = Arc::new(Fleet::start(sources, audience));
+    let endpoints = Endpoint::saved(saved);
+    let start = |endpoints, observer, announce: Box<dyn Fn(&str) + Send>| {
+        let fleet = Arc::new(Fleet::start(endpoints, observer));
         for (machine, (_, listeners)) in held.into_iter().enumerate() {
             for listener in listeners {
                 let fleet = fleet.clone();
@@ -48,25 +48,25 @@ pub fn run(paths: &Paths, saved: &[Saved], json: bool, attached: bool, say: fn(S
         fleet
     };
     let ended = if json {
-        let (lines, ended) = Lines::new(&sources, attached);
+        let (lines, ended) = JsonLines::new(&endpoints, attached);
         let printer = lines.clone();
         let announce = Box::new(move |url: &str| printer.print(&json!({"type": "web", "url": url})));
-        lines.clone().read_from_stdin(start(sources, lines, announce));
+        lines.clone().read_from_stdin(start(endpoints, lines, announce));
         ended
     } else {
         let (end, ended) = unbounded();
-        let names = sources.iter().map(|source| source.name.clone()).collect();
+        let names = endpoints.iter().map(|endpoint| endpoint.name.clone()).collect();
         let announce =
             Box::new(move |url: &str| say(format!("Open {url}\nLeave this running; Ctrl-C stops it.")));
-        start(sources, Arc::new(Narrator { names, say, end }), announce);
+        start(endpoints, Arc::new(LinkReporter { names, say, end }), announce);
         ended
     };
-    ended.recv().expect("the audience holds a sender")
+    ended.recv().expect("the observer holds a sender")
 }
 
 /// A port for each machine: the one that it had first, or else the next free one. One that is taken
 /// today stays remembered, since the browser's storage for that origin is still there.
-fn hold_ports(paths: &Paths, saved: &[Saved]) -> Result<Vec<(u16, Vec<TcpListener>)>> {
+fn hold_ports(paths: &Paths, saved: &[SavedMachine]) -> Result<Vec<(u16, Vec<TcpListener>)>> {
     let mut held = Vec::new();
     for machine in saved {
         let unclaimed = (limits::DEFAULT_PORT..=u16::MAX)
@@ -97,8 +97,8 @@ fn listen(port: u16) -> io::Result<Vec<TcpListener>> {
 
 fn accept(listener: &TcpListener, fleet: &Fleet, machine: usize) {
     for stream in listener.incoming() {
-        match (stream.and_then(Wire::tcp), fleet.reach(machine).as_deref()) {
-            (Ok(wire), Some(Reach::Remote(tunnel, _))) => drop(tunnel.forward(wire)),
+        match (stream.and_then(Wire::tcp), fleet.connector(machine).as_deref()) {
+            (Ok(wire), Some(Connector::Remote(tunnel, _))) => drop(tunnel.forward(wire)),
             // Hanging up lets the page say that the link is down.
             (Ok(_), _) => {}
             (Err(_), _) => thread::sleep(limits::RECONNECT_PAUSE[0]),
@@ -110,9 +110,11 @@ fn accept(listener: &TcpListener, fleet: &Fleet, machine: usize) {
 fn invite(fleet: &Fleet, ports: &[u16], announce: &dyn Fn(&str)) {
     let mut waiting: Vec<_> = (0..ports.len()).collect();
     let mut home = None;
-    drop(fleet.wait(limits::START_TIMEOUT, fleet::settled));
+    drop(fleet.wait(limits::START_TIMEOUT, fleet::all_tried));
     while !waiting.is_empty() {
-        let any_up = |machines: &[Machine]| waiting.iter().any(|&machine| machines[machine].link == Link::Up);
+        let any_up = |machines: &[LinkedMachine]| {
+            waiting.iter().any(|&machine| machines[machine].link == LinkState::Up)
+        };
         drop(fleet.wait(Duration::MAX, any_up));
         let is_first = home.is_none();
         let mut pairs = Vec::new();
@@ -138,26 +140,27 @@ fn invite(fleet: &Fleet, ports: &[u16], announce: &dyn Fn(&str)) {
 }
 
 fn handoff(fleet: &Fleet, machine: usize) -> Option<String> {
-    let Handoff { token, .. } = fleet.reach(machine)?.api().ok()?.call("POST", "/v1/handoff", &[]).ok()?;
+    let Handoff { token, .. } =
+        fleet.connector(machine)?.api().ok()?.call("POST", "/v1/handoff", &[]).ok()?;
     Some(utf8_percent_encode(&token, NON_ALPHANUMERIC).to_string())
 }
 
-impl Audience for Narrator {
+impl Observer for LinkReporter {
     fn event(&self, _: usize, _: ReceivedEvent) {}
 
-    fn link(&self, machine: usize, link: &Link) {
+    fn link(&self, machine: usize, link: &LinkState) {
         let name = &self.names[machine];
         match link {
-            Link::Connecting => {}
-            Link::Up => (self.say)(format!("{name}: connected")),
-            Link::Down(cause) => (self.say)(format!("{name}: reconnecting: {cause}")),
+            LinkState::Connecting => {}
+            LinkState::Up => (self.say)(format!("{name}: connected")),
+            LinkState::Down(cause) => (self.say)(format!("{name}: reconnecting: {cause}")),
             // The last one's cause is the command's own error.
-            Link::Refused(_) if self.names.len() == 1 => {}
-            Link::Refused(cause) => (self.say)(format!("{name}: {cause}")),
+            LinkState::Refused(_) if self.names.len() == 1 => {}
+            LinkState::Refused(cause) => (self.say)(format!("{name}: {cause}")),
         }
     }
 
-    fn deserted(&self, cause: Error) {
+    fn all_refused(&self, cause: Error) {
         let _ = self.end.send(Err(cause));
     }
 

@@ -3,7 +3,7 @@
 use crate::support::*;
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
-use reins::client::api::{Api, Failure};
+use reins::client::api::{Api, ApiError};
 use reins::daemon::api::ROUTES;
 use reins::daemon::http::access::Needs;
 use reins::pairing::channel::Dialing;
@@ -95,8 +95,9 @@ fn the_forced_command_has_its_devices_rights_and_a_claim_key_has_none() {
     let open = |offered: Value| {
         Api::local(&Paths::under(home.path().into()), Some(offered["device"].as_str().unwrap().into()))
     };
-    let code =
-        |failure| if let Failure::Refused(refusal) = failure { refusal.error } else { panic!("{failure:?}") };
+    let code = |failure| {
+        if let ApiError::Refused(refusal) = failure { refusal.error } else { panic!("{failure:?}") }
+    };
     assert_eq!(code(open(sshd.pair(&home, &[])).err().unwrap()), Code::Unpaired);
     assert_eq!(
         code(open(sshd.pair_app(&home)).unwrap().get::<Value>("/v1/status").unwrap_err()),

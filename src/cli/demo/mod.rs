@@ -4,7 +4,7 @@ mod agent;
 
 use super::inbox::View;
 use super::{out, status};
-use crate::client::source::Source;
+use crate::client::endpoint::Endpoint;
 use crate::daemon::{Config, Daemon};
 use crate::pairing::offer::{Base, Offering};
 use crate::pairing::random_text;
@@ -115,7 +115,7 @@ pub fn run(args: &Args) -> Result<()> {
             browser::open(&url);
         }
         if shows_inbox {
-            return View { json: args.json, watch: false }.show(vec![Source::local(&stage.paths, None)]);
+            return View { json: args.json, watch: false }.show(vec![Endpoint::local(&stage.paths, None)]);
         }
         out::line(format_args!(
             "Sample requests are waiting in the phone app. Ctrl-C ends the demo.\n\n  {url}\n"

@@ -1,7 +1,7 @@
 //! The daemon, its listeners and its folder.
 
 use super::Check;
-use crate::client::api::{Api, Failure};
+use crate::client::api::{Api, ApiError};
 use crate::protocol::api::Status;
 use crate::sys::Result;
 use crate::sys::paths::Paths;
@@ -50,7 +50,7 @@ fn port(status: &Status) -> Check {
     let answers = status.listen.parse().ok().and_then(|address: SocketAddr| {
         let wire = TcpStream::connect((Ipv4Addr::LOCALHOST, address.port())).and_then(Wire::tcp).ok()?;
         // With no credential the daemon refuses, which shows that it is there.
-        Some(matches!(Api::new(wire, None).get::<IgnoredAny>("/v1/status"), Err(Failure::Refused(_))))
+        Some(matches!(Api::new(wire, None).get::<IgnoredAny>("/v1/status"), Err(ApiError::Refused(_))))
     });
     match answers {
         Some(true) => Check::ok("port", &status.listen),

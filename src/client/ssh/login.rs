@@ -1,7 +1,7 @@
 //! The steps between a verified host and a port to forward to. Each failure names its step.
 
 use super::race::Host;
-use crate::client::{Fault, plain};
+use crate::client::{LinkError, plain};
 use crate::pairing::key::PrivateKey;
 use crate::protocol::api::{self, Refusal};
 use crate::protocol::hook::Greeting;
@@ -14,18 +14,18 @@ use std::io::{BufRead, BufReader, Read};
 /// libssh2's code for a key that sshd does not list. A link that breaks meanwhile gives another.
 const KEY_REFUSED: ErrorCode = ErrorCode::Session(-18);
 
-pub fn authenticate(session: &Session, user: &str, key: &PrivateKey, refused: &str) -> Result<(), Fault> {
-    let pem = key.pem().map_err(Fault::Final)?;
+pub fn authenticate(session: &Session, user: &str, key: &PrivateKey, refused: &str) -> Result<(), LinkError> {
+    let pem = key.pem().map_err(LinkError::Fatal)?;
     match session.userauth_pubkey_memory(user, None, pem.expose(), None) {
         Err(error) if error.code() == KEY_REFUSED => {
-            Err(Fault::Final(format!("sshd refused the key for {user}: {refused}").into()))
+            Err(LinkError::Fatal(format!("sshd refused the key for {user}: {refused}").into()))
         }
         other => Ok(other.context(format_args!("sshd did not complete the login of {user}"))?),
     }
 }
 
 /// Starts the forced command. Returns its channel, and the port that it names.
-pub fn greeting(Host { session, socket, .. }: &Host) -> Result<(Channel, u16), Fault> {
+pub fn greeting(Host { session, socket, .. }: &Host) -> Result<(Channel, u16), LinkError> {
     let start = || {
         // sshd sends its host keys first, and its answer only once those are acknowledged: 40 ms later.
         session.set_blocking(false);
@@ -47,20 +47,20 @@ pub fn greeting(Host { session, socket, .. }: &Host) -> Result<(Channel, u16), F
     Ok((channel, port?))
 }
 
-fn read_port(output: impl Read) -> Result<u16, Fault> {
+fn read_port(output: impl Read) -> Result<u16, LinkError> {
     let deadline = clock::now() + limits::DIAL_TIMEOUT;
     let lines = BufReader::new(output.take(limits::LOGIN_NOISE_BYTES as u64)).split(b'\n');
     let mut last = String::from("nothing");
     for line in lines.map_while(Result::ok).take_while(|_| clock::now() < deadline) {
         let line = String::from_utf8_lossy(&line);
-        if let Some(Greeting { reins, port }) = ending(&line, "{\"reins\":") {
+        if let Some(Greeting { reins, port }) = trailing_json(&line, "{\"reins\":") {
             let differs = Error::fixed(
                 "this client and that machine run versions of reins that are too far apart",
                 "upgrade",
             );
-            return if reins == api::VERSION { Ok(port) } else { Err(Fault::Final(differs)) };
+            return if reins == api::VERSION { Ok(port) } else { Err(LinkError::Fatal(differs)) };
         }
-        if let Some(refusal) = ending::<Refusal>(&line, "{\"error\":") {
+        if let Some(refusal) = trailing_json::<Refusal>(&line, "{\"error\":") {
             return Err(refusal.into());
         }
         if !line.trim().is_empty() {
@@ -71,10 +71,10 @@ fn read_port(output: impl Read) -> Result<u16, Fault> {
         "sshd let the key in, but reins's command did not greet (the login printed {last}); check the login \
          shell, ForceCommand in sshd_config, and that reins is still installed there"
     );
-    Err(Fault::Passing(message.into()))
+    Err(LinkError::Transient(message.into()))
 }
 
 /// The JSON that ends `line`. A shell's start-up file may have left other text before it.
-pub fn ending<T: DeserializeOwned>(line: &str, start: &str) -> Option<T> {
+pub fn trailing_json<T: DeserializeOwned>(line: &str, start: &str) -> Option<T> {
     serde_json::from_str(&line[line.rfind(start)?..]).ok()
 }

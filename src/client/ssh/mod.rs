@@ -8,7 +8,7 @@ mod race;
 
 pub use own::Login;
 
-use super::Fault;
+use super::LinkError;
 use super::api::Api;
 use crate::pairing::Secret;
 use crate::pairing::key::PrivateKey;
@@ -18,7 +18,7 @@ use crate::sys::waker::{self, Waker};
 use crate::sys::wire::Wire;
 use crate::sys::{Context, Result};
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
-use pump::Order;
+use pump::ForwardRequest;
 use std::os::unix::net::UnixStream;
 use std::thread;
 
@@ -28,7 +28,7 @@ const LOST: &str = "the SSH link was lost";
 pub struct Tunnel {
     /// The route that won.
     pub route: Route,
-    orders: Sender<Order>,
+    requests: Sender<ForwardRequest>,
     waker: Waker,
 }
 
@@ -40,21 +40,21 @@ impl Tunnel {
         known: Option<&Route>,
         key: &PrivateKey,
         refused: &str,
-    ) -> Result<Self, Fault> {
+    ) -> Result<Self, LinkError> {
         let host = race::run(address, known, "run reins pair there again")?;
         login::authenticate(&host.session, &address.user, key, refused)?;
         let (command, port) = login::greeting(&host)?;
-        let (orders, queue) = unbounded();
+        let (requests, queue) = unbounded();
         let (waker, wakeups) = waker::pair().context(LOST)?;
         let route = host.route.clone();
         thread::spawn(move || pump::run(host, command, port, &queue, wakeups));
-        Ok(Self { route, orders, waker })
+        Ok(Self { route, requests, waker })
     }
 
     /// Joins `local` to the daemon's port. The receiver learns whether sshd agreed.
     pub fn forward(&self, local: Wire) -> Receiver<Result<()>> {
         let (opened, outcome) = bounded(1);
-        let _ = self.orders.send(Order { local, opened });
+        let _ = self.requests.send(ForwardRequest { local, opened });
         self.waker.wake();
         outcome
     }

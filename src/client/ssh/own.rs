@@ -15,7 +15,7 @@ use std::process::Command;
 
 /// Where installers put reins. A login that runs one command often has none of them on its PATH.
 const USUAL_FOLDERS: &str = "$HOME/.cargo/bin:$HOME/.local/bin:/opt/homebrew/bin:/usr/local/bin";
-const INSTEAD: &str = "or run reins pair there, and give its link to reins connect";
+const ALTERNATIVE: &str = "or run reins pair there, and give its link to reins connect";
 
 /// What `ssh USER@HOST` would use.
 pub struct Login {
@@ -68,10 +68,10 @@ impl Login {
                     self.known_hosts.splice(..1, value.split(' ').map(PathBuf::from));
                 }
                 "proxyjump" | "proxycommand" => {
-                    let way = "forward a local port to its sshd with ssh -L, and connect to that";
+                    let kind = "forward a local port to its sshd with ssh -L, and connect to that";
                     return Err(Error::new(
                         "~/.ssh/config reaches that host through a proxy, and reins connects directly",
-                        way,
+                        kind,
                     ));
                 }
                 _ => {}
@@ -132,7 +132,7 @@ impl Login {
                 format!("known_hosts has no usable host key for {listed}, so nothing was sent"),
                 format!(
                     "log in once with {ssh} and \
-                 check its fingerprint, {INSTEAD}"
+                 check its fingerprint, {ALTERNATIVE}"
                 ),
             ));
         }
@@ -156,7 +156,7 @@ impl Login {
         }
         let Self { user, host, .. } = self;
         let cause = format!("{host} took no key from your SSH agent or ~/.ssh for {user}");
-        Err(Error::new(cause, format!("load yours with ssh-add, {INSTEAD}")))
+        Err(Error::new(cause, format!("load yours with ssh-add, {ALTERNATIVE}")))
     }
 
     /// Runs `reins pair` there. It is given its host key, which it may have no right to read.
@@ -177,7 +177,8 @@ impl Login {
             Ok(String::from_utf8_lossy(&printed).into_owned())
         };
         let printed = run().context(format_args!("cannot run reins pair on {}", self.host))?;
-        let offered = printed.lines().find_map(|line| super::login::ending::<Offered>(line, "{\"changed\":"));
+        let offered =
+            printed.lines().find_map(|line| super::login::trailing_json::<PairOutput>(line, "{\"changed\":"));
         let last = plain::printable(printed.trim().lines().last().unwrap_or("it printed nothing"));
         let failed = format!("reins pair did not run on {}: {last:.300}", self.host);
         offered.ok_or(Error::new(failed, "install reins there and run reins setup"))?.link.parse()
@@ -186,6 +187,6 @@ impl Login {
 
 /// The part of what `reins pair --json` prints that is needed here.
 #[derive(serde::Deserialize)]
-struct Offered {
+struct PairOutput {
     link: String,
 }

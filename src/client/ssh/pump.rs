@@ -22,7 +22,7 @@ const REFUSED: ErrorCode = ErrorCode::Session(-21);
 const CHUNK: usize = 32 * 1024;
 
 /// A connection to forward.
-pub struct Order {
+pub struct ForwardRequest {
     pub local: Wire,
     pub opened: Sender<Result<()>>,
 }
@@ -39,13 +39,19 @@ struct Forward {
 }
 
 /// Runs until the link breaks, the forced `command` ends, or the tunnel is dropped.
-pub fn run(host: Host, mut command: Channel, port: u16, orders: &Receiver<Order>, mut wakeups: WakeReceiver) {
+pub fn run(
+    host: Host,
+    mut command: Channel,
+    port: u16,
+    requests: &Receiver<ForwardRequest>,
+    mut wakeups: WakeReceiver,
+) {
     host.session.set_blocking(false);
     let mut forwards = Vec::new();
     let mut opening = None;
     let mut buffer = vec![0; CHUNK];
     loop {
-        let before = arrived(&host, &forwards);
+        let before = channel_states(&host, &forwards);
         // Reading the command's channel is also what takes every other packet off the socket.
         let vouched = match command.read(&mut buffer) {
             Ok(_) => !command.eof(),
@@ -53,7 +59,7 @@ pub fn run(host: Host, mut command: Channel, port: u16, orders: &Receiver<Order>
         };
         let mut moved = false;
         forwards.retain_mut(|forward: &mut Forward| {
-            moved |= forward.carry(&mut buffer);
+            moved |= forward.transfer(&mut buffer);
             let has_closed = forward.has_closed();
             moved |= has_closed;
             !has_closed
@@ -62,21 +68,21 @@ pub fn run(host: Host, mut command: Channel, port: u16, orders: &Receiver<Order>
             break;
         }
         // libssh2 opens one channel at a time.
-        if let Some(order) = opening.take().or_else(|| orders.try_recv().ok()) {
-            opening = open(&host, port, order, &mut forwards);
+        if let Some(request) = opening.take().or_else(|| requests.try_recv().ok()) {
+            opening = open(&host, port, request, &mut forwards);
             moved |= opening.is_none();
         }
-        let busy = moved || before != arrived(&host, &forwards) || command.read_window().available > 0;
+        let busy = moved || before != channel_states(&host, &forwards) || command.read_window().available > 0;
         if !wait(&host, &mut forwards, &mut wakeups, busy || command.eof()) {
             break;
         }
     }
     host.socket.close();
-    orders.try_iter().for_each(drop);
+    requests.try_iter().for_each(drop);
 }
 
 /// Changes whenever libssh2 has learnt something that lets a forward go on.
-fn arrived(host: &Host, forwards: &[Forward]) -> (bool, Vec<(u32, u32, bool)>) {
+fn channel_states(host: &Host, forwards: &[Forward]) -> (bool, Vec<(u32, u32, bool)>) {
     let state = |Forward { channel, .. }: &Forward| {
         (channel.read_window().available, channel.write_window().remaining, channel.eof())
     };
@@ -88,13 +94,18 @@ fn is_sending(host: &Host) -> bool {
 }
 
 /// Gives the order back if sshd has yet to answer.
-fn open(host: &Host, port: u16, order: Order, forwards: &mut Vec<Forward>) -> Option<Order> {
+fn open(
+    host: &Host,
+    port: u16,
+    request: ForwardRequest,
+    forwards: &mut Vec<Forward>,
+) -> Option<ForwardRequest> {
     if forwards.len() >= limits::FORWARDS {
-        let _ = order.opened.send(Err("too many connections are open over this SSH link".into()));
+        let _ = request.opened.send(Err("too many connections are open over this SSH link".into()));
         return None;
     }
     let outcome = match host.session.channel_direct_tcpip("127.0.0.1", port, None) {
-        Err(error) if error.code() == WOULD_BLOCK => return Some(order),
+        Err(error) if error.code() == WOULD_BLOCK => return Some(request),
         Err(error) if error.code() != REFUSED => Err(super::LOST.to_owned()),
         Err(error) => Err(format!(
             "sshd ran reins's command, but would not forward to port {port}: {}; check AllowTcpForwarding, \
@@ -102,12 +113,12 @@ fn open(host: &Host, port: u16, order: Order, forwards: &mut Vec<Forward>) -> Op
             error.message()
         )),
         Ok(channel) => {
-            let (local, up, down) = (order.local, Vec::new(), Vec::new());
+            let (local, up, down) = (request.local, Vec::new(), Vec::new());
             forwards.push(Forward { local, channel, up, down, readable: false, closing: false });
             Ok(())
         }
     };
-    let _ = order.opened.send(outcome.map_err(Into::into));
+    let _ = request.opened.send(outcome.map_err(Into::into));
     None
 }
 
@@ -138,12 +149,12 @@ fn wait(host: &Host, forwards: &mut [Forward], wakeups: &mut WakeReceiver, busy:
 
 impl Forward {
     /// Moves a chunk each way if it can, and returns whether it did.
-    fn carry(&mut self, buffer: &mut [u8]) -> bool {
+    fn transfer(&mut self, buffer: &mut [u8]) -> bool {
         if self.closing {
             return false;
         }
-        let upward = self.carry_up(buffer);
-        let downward = self.carry_down(buffer);
+        let upward = self.upload(buffer);
+        let downward = self.download(buffer);
         let ended = upward.is_none() || downward.is_none();
         if ended {
             self.local.close();
@@ -155,7 +166,7 @@ impl Forward {
     }
 
     /// `None` once either end has gone.
-    fn carry_up(&mut self, buffer: &mut [u8]) -> Option<bool> {
+    fn upload(&mut self, buffer: &mut [u8]) -> Option<bool> {
         if self.up.is_empty() && std::mem::take(&mut self.readable) {
             match unistd::read(&self.local, buffer) {
                 Err(Errno::EAGAIN | Errno::EINTR) => {}
@@ -172,7 +183,7 @@ impl Forward {
         }
     }
 
-    fn carry_down(&mut self, buffer: &mut [u8]) -> Option<bool> {
+    fn download(&mut self, buffer: &mut [u8]) -> Option<bool> {
         if self.down.is_empty() && self.channel.read_window().available > 0 {
             match self.channel.read(buffer) {
                 Ok(count) => self.down.extend(&buffer[..count]),

@@ -1,6 +1,6 @@
 //! Tries every route at once. The first to show a pinned host key wins, whatever the others do.
 
-use crate::client::Fault;
+use crate::client::LinkError;
 use crate::pairing::key::fingerprint;
 use crate::pairing::link::{Address, HostKey, Route};
 use crate::protocol::limits;
@@ -38,7 +38,7 @@ impl Drop for Host {
 }
 
 /// `remedy` says what to do about a host key that was replaced on purpose.
-pub fn run(address: &Address, known: Option<&Route>, remedy: &str) -> Result<Host, Fault> {
+pub fn run(address: &Address, known: Option<&Route>, remedy: &str) -> Result<Host, LinkError> {
     let (finish, finished) = unbounded();
     let (_racing, over) = bounded::<()>(0);
     for route in address.routes.iter().cloned() {
@@ -47,7 +47,7 @@ pub fn run(address: &Address, known: Option<&Route>, remedy: &str) -> Result<Hos
         let waits = known.is_some_and(|known| *known != route);
         thread::spawn(move || {
             if !waits || over.recv_timeout(limits::HEAD_START).is_err_and(|why| why.is_timeout()) {
-                enter(&address, &route, &finish);
+                try_route(&address, &route, &finish);
             }
         });
     }
@@ -71,7 +71,7 @@ pub fn run(address: &Address, known: Option<&Route>, remedy: &str) -> Result<Hos
         causes[place.expect("it ran in this race")] = cause;
     }
 
-    // A private address leads elsewhere on each network, so a stranger is an alarm only where the
+    // A private address leads elsewhere on each network, so an unknown key is an alarm only where the
     // machine itself was found before.
     if let Some((route, shown)) = strangers.iter().find(|(route, _)| known.is_none_or(|known| known == route))
     {
@@ -81,7 +81,7 @@ pub fn run(address: &Address, known: Option<&Route>, remedy: &str) -> Result<Hos
              or someone is in between",
             pins.join(" or ")
         );
-        return Err(Fault::Final(Error::new(
+        return Err(LinkError::Fatal(Error::new(
             cause,
             format!("nothing was sent. If you replaced the key, {remedy}"),
         )));
@@ -90,14 +90,14 @@ pub fn run(address: &Address, known: Option<&Route>, remedy: &str) -> Result<Hos
         format!("{}: {cause}", Route { port: route.port.or(Some(address.port)), ..route.clone() })
     });
     let tried = tried.collect::<Vec<_>>().join("; ");
-    Err(Fault::Passing(Error::new(
+    Err(LinkError::Transient(Error::new(
         format!("cannot reach sshd ({tried})"),
         "check that it runs, and the network",
     )))
 }
 
 /// Reports on each address that `route` stands for.
-fn enter(address: &Address, route: &Route, finish: &Sender<(Route, Result<Host>)>) {
+fn try_route(address: &Address, route: &Route, finish: &Sender<(Route, Result<Host>)>) {
     let report = |outcome| drop(finish.send((route.clone(), outcome)));
     match (route.host.as_str(), route.port.unwrap_or(address.port)).to_socket_addrs() {
         Ok(targets) => thread::scope(|scope| {

@@ -1,12 +1,12 @@
 //! A request as rows. Nothing is left out: what does not fit is scrolled to.
 
-use super::text::{Page, Row, Style, row};
+use super::text::{Row, Style, TextPage, row};
 use super::words;
 use crate::client::plain::NOT_UNDERSTOOD;
 use crate::protocol::api::Request;
 use crate::protocol::card::{Block, Diff};
 
-pub fn write(page: &mut Page, request: &Request) {
+pub fn write(page: &mut TextPage, request: &Request) {
     let card = &request.card;
     page.prose(Style::Strong, &card.title);
     let (style, sentence) = words::if_unanswered(request);
@@ -41,7 +41,7 @@ pub fn write(page: &mut Page, request: &Request) {
     }
 }
 
-fn field(page: &mut Page, label: &str, text: &str) {
+fn field(page: &mut TextPage, label: &str, text: &str) {
     let lead = row(Style::Faint, &format!("{label}: "));
     if lead.width() <= page.width / 2 && !text.contains('\n') {
         return page.code(lead, Style::Plain, text);
@@ -50,7 +50,7 @@ fn field(page: &mut Page, label: &str, text: &str) {
     text.split('\n').for_each(|line| page.code(row(Style::Plain, "  "), Style::Plain, line));
 }
 
-fn markdown(page: &mut Page, text: &str) {
+fn markdown(page: &mut TextPage, text: &str) {
     for line in text.trim_end().split('\n') {
         let rest = line.trim_start_matches(' ');
         let is_marker = |word: &str| {
@@ -66,7 +66,7 @@ fn markdown(page: &mut Page, text: &str) {
     }
 }
 
-fn diff(page: &mut Page, diff: &Diff) {
+fn diff(page: &mut TextPage, diff: &Diff) {
     page.code(row(Style::Faint, "± "), Style::Strong, &diff.path);
     let (added, removed) = (format!("  +{}", diff.added), format!(" -{}", diff.removed));
     page.rows.push(row(Style::Good, &added).with(Style::Bad, &removed));

@@ -1,15 +1,15 @@
 //! An agent's questions, answered one at a time. Several are sent only after a look at all the answers.
 
 use super::keys::Key;
-use super::text::{Page, Style, dotted, row};
+use super::text::{Style, TextPage, dotted, row};
 use crate::protocol::Question;
 use crate::protocol::api::Chosen;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-pub struct Form {
+pub struct QuestionForm {
     questions: Vec<Question>,
-    picks: Vec<Pick>,
+    selections: Vec<Selection>,
     /// The question on show, or one past the last for the review.
     step: usize,
     /// An option, or one past the last for free text.
@@ -17,13 +17,13 @@ pub struct Form {
 }
 
 #[derive(Clone, Default)]
-struct Pick {
+struct Selection {
     options: BTreeSet<usize>,
     text: String,
 }
 
 /// What a key came to.
-pub enum Effect {
+pub enum FormEffect {
     Nothing,
     Moved,
     /// Another question, or the review, is on show.
@@ -34,11 +34,11 @@ pub enum Effect {
     Complete,
 }
 
-impl Form {
+impl QuestionForm {
     pub fn new(questions: &[Question]) -> Self {
         Self {
             questions: questions.to_vec(),
-            picks: vec![Pick::default(); questions.len()],
+            selections: vec![Selection::default(); questions.len()],
             step: 0,
             cursor: 0,
         }
@@ -53,13 +53,13 @@ impl Form {
         self.step > 0
     }
 
-    pub fn press(&mut self, key: &Key) -> Effect {
+    pub fn press(&mut self, key: &Key) -> FormEffect {
         if matches!(key, Key::Backspace | Key::Char('b')) && self.can_go_back() {
             (self.step, self.cursor) = (self.step - 1, 0);
-            return Effect::Turned;
+            return FormEffect::Turned;
         }
         let Some(&Question { multiple, ref options, .. }) = self.question() else {
-            return if *key == Key::Char('y') { Effect::Complete } else { Effect::Nothing };
+            return if *key == Key::Char('y') { FormEffect::Complete } else { FormEffect::Nothing };
         };
         let free_text = options.len();
         match key {
@@ -67,25 +67,25 @@ impl Form {
             Key::Down | Key::Char('j') => self.move_to(free_text.min(self.cursor + 1)),
             Key::Char(digit @ '1'..='9') => match *digit as usize - '1' as usize {
                 option if option < free_text => self.choose(option),
-                _ => Effect::Nothing,
+                _ => FormEffect::Nothing,
             },
             Key::Char('t') => self.choose(free_text),
             Key::Enter if multiple && self.labels(self.step).is_empty() && self.cursor < free_text => {
-                Effect::Unanswered
+                FormEffect::Unanswered
             }
             Key::Enter if multiple && !self.labels(self.step).is_empty() => self.advance(),
             Key::Char(' ') if multiple => self.choose(self.cursor),
             Key::Enter => self.choose(self.cursor),
-            _ => Effect::Nothing,
+            _ => FormEffect::Nothing,
         }
     }
 
     /// Takes the free text for the question on show.
-    pub fn typed(&mut self, text: &str) -> Effect {
-        let pick = &mut self.picks[self.step];
+    pub fn typed(&mut self, text: &str) -> FormEffect {
+        let pick = &mut self.selections[self.step];
         pick.text = text.trim().to_owned();
         if self.questions[self.step].multiple || pick.text.is_empty() {
-            return Effect::Moved;
+            return FormEffect::Moved;
         }
         pick.options.clear();
         self.advance()
@@ -99,7 +99,7 @@ impl Form {
     }
 
     /// Returns the rows of the option under the cursor.
-    pub fn write(&self, page: &mut Page) -> Range<usize> {
+    pub fn write(&self, page: &mut TextPage) -> Range<usize> {
         page.gap();
         let Some(question) = self.question() else {
             for (step, question) in self.questions.iter().enumerate() {
@@ -117,7 +117,7 @@ impl Form {
         }
         page.prose(Style::Strong, &question.question);
 
-        let pick = &self.picks[self.step];
+        let pick = &self.selections[self.step];
         let mut focus = 0..0;
         for index in 0..=question.options.len() {
             let option = question.options.get(index);
@@ -158,37 +158,37 @@ impl Form {
     }
 
     fn labels(&self, step: usize) -> Vec<String> {
-        let Pick { options, text } = &self.picks[step];
+        let Selection { options, text } = &self.selections[step];
         let labels = options.iter().map(|&option| &self.questions[step].options[option].label);
         labels.chain(Some(text).filter(|text| !text.is_empty())).cloned().collect()
     }
 
-    fn move_to(&mut self, cursor: usize) -> Effect {
+    fn move_to(&mut self, cursor: usize) -> FormEffect {
         self.cursor = cursor;
-        Effect::Moved
+        FormEffect::Moved
     }
 
-    fn choose(&mut self, option: usize) -> Effect {
+    fn choose(&mut self, option: usize) -> FormEffect {
         self.cursor = option;
-        let (question, pick) = (&self.questions[self.step], &mut self.picks[self.step]);
+        let (question, pick) = (&self.questions[self.step], &mut self.selections[self.step]);
         if option == question.options.len() {
-            return Effect::Type(pick.text.clone());
+            return FormEffect::Type(pick.text.clone());
         }
         if !question.multiple {
-            *pick = Pick { options: [option].into(), text: String::new() };
+            *pick = Selection { options: [option].into(), text: String::new() };
             return self.advance();
         }
         if !pick.options.remove(&option) {
             pick.options.insert(option);
         }
-        Effect::Moved
+        FormEffect::Moved
     }
 
-    fn advance(&mut self) -> Effect {
+    fn advance(&mut self) -> FormEffect {
         if self.questions.len() == 1 {
-            return Effect::Complete;
+            return FormEffect::Complete;
         }
         (self.step, self.cursor) = (self.step + 1, 0);
-        Effect::Turned
+        FormEffect::Turned
     }
 }

@@ -1,9 +1,9 @@
 //! Lays out one screen: a bar that says whose card it is, a body that scrolls, and the keys that work now.
 
-use super::board::{Board, CardId, Mode, Open};
-use super::text::{Page, Row, Style, dotted, row};
+use super::model::{CardId, Mode, Model, OpenCard};
+use super::text::{Row, Style, TextPage, dotted, row};
 use super::{card, overview};
-use crate::client::fleet::Link;
+use crate::client::fleet::LinkState;
 use crate::protocol::Silence;
 use crate::protocol::card::Kind;
 use crate::sys::clock;
@@ -14,35 +14,35 @@ const NARROWEST: usize = 24;
 
 /// Keeps the rows of the card on show, since a large diff is slow to wrap.
 #[derive(Default)]
-pub struct Framer {
+pub struct FrameBuilder {
     wrapped: Option<((CardId, usize), Vec<Row>)>,
 }
 
-impl Framer {
-    /// Also notes on the board how far the card has been read.
-    pub fn frame(&mut self, board: &mut Board, (width, height): (usize, usize), now: Duration) -> Vec<Row> {
-        let shown = board.shown();
-        let (mut top, mut bottom) = (Page::new(width), Page::new(width));
-        bar(&mut top, board, now);
-        footer(&mut bottom, board, now, height);
-        board.window = height.saturating_sub(top.rows.len() + bottom.rows.len() + 1);
-        if width < NARROWEST || board.window == 0 {
-            board.window = 0;
-            let mut page = Page::new(width);
+impl FrameBuilder {
+    /// Also notes in the model how far the card has been read.
+    pub fn frame(&mut self, model: &mut Model, (width, height): (usize, usize), now: Duration) -> Vec<Row> {
+        let shown = model.shown();
+        let (mut top, mut bottom) = (TextPage::new(width), TextPage::new(width));
+        bar(&mut top, model, now);
+        footer(&mut bottom, model, now, height);
+        model.window = height.saturating_sub(top.rows.len() + bottom.rows.len() + 1);
+        if width < NARROWEST || model.window == 0 {
+            model.window = 0;
+            let mut page = TextPage::new(width);
             page.prose(Style::Warning, "The window is too small.");
             page.rows.resize(height, Row::default());
             return page.rows;
         }
 
-        let (mut page, mut focus) = (Page::new(width), None);
-        let (body, scroll) = match shown.map(|shown| &mut board.cards[shown]) {
+        let (mut page, mut focus) = (TextPage::new(width), None);
+        let (body, scroll) = match shown.map(|shown| &mut model.cards[shown]) {
             None => {
-                overview::write(&mut page, board);
-                (&page.rows, &mut board.overview_scroll)
+                overview::write(&mut page, model);
+                (&page.rows, &mut model.overview_scroll)
             }
-            Some(Open { request, form: Some(form), scroll, .. }) => {
+            Some(OpenCard { request, form: Some(form), scroll, .. }) => {
                 card::write(&mut page, request);
-                focus = Some(form.write(&mut page)).filter(|_| std::mem::take(&mut board.follow));
+                focus = Some(form.write(&mut page)).filter(|_| std::mem::take(&mut model.follow));
                 (&page.rows, scroll)
             }
             Some(open) => {
@@ -56,38 +56,38 @@ impl Framer {
             }
         };
         if let Some(focus) = focus {
-            *scroll = focus.end.saturating_sub(board.window).max(*scroll).min(focus.start);
+            *scroll = focus.end.saturating_sub(model.window).max(*scroll).min(focus.start);
         }
-        *scroll = body.len().saturating_sub(board.window).min(*scroll);
-        let (above, below) = (*scroll, body.len().saturating_sub(*scroll + board.window));
+        *scroll = body.len().saturating_sub(model.window).min(*scroll);
+        let (above, below) = (*scroll, body.len().saturating_sub(*scroll + model.window));
         let mut rows = top.rows;
         rows.extend_from_slice(&body[above..body.len() - below]);
         rows.resize(height - bottom.rows.len() - 1, Row::default());
         rows.push(rule(above, below, width));
         rows.extend(bottom.rows);
         if let Some(shown) = shown {
-            board.cards[shown].read |= below == 0;
+            model.cards[shown].read |= below == 0;
         }
         rows
     }
 }
 
 /// When the screen will next change by itself.
-pub fn next_change(board: &Board, now: Duration) -> Option<Duration> {
-    let left = board.deadline(&board.cards[board.shown()?]).saturating_sub(now);
+pub fn next_change(model: &Model, now: Duration) -> Option<Duration> {
+    let left = model.deadline(&model.cards[model.shown()?]).saturating_sub(now);
     let unit = if left < Duration::from_secs(121) { 1000 } else { 60_000 };
     let tick = (!left.is_zero()).then(|| now + Duration::from_millis(left.as_millis() as u64 % unit + 1));
-    tick.into_iter().chain(board.guard.opens().filter(|opens| *opens > now)).min()
+    tick.into_iter().chain(model.guard.opens().filter(|opens| *opens > now)).min()
 }
 
-fn bar(page: &mut Page, board: &Board, now: Duration) {
+fn bar(page: &mut TextPage, model: &Model, now: Duration) {
     let (mut left, mut right) = (String::from("reins"), String::new());
-    if let Some(open) = board.shown().map(|shown| &board.cards[shown]) {
-        let names = [&board.machines[open.id.0].name, &open.request.agent, &open.request.project];
+    if let Some(open) = model.shown().map(|shown| &model.cards[shown]) {
+        let names = [&model.machines[open.id.0].name, &open.request.agent, &open.request.project];
         left = dotted(names);
-        let place = board.waiting().position(|other| other.id == open.id).unwrap_or(0) + 1;
-        right = format!("{} left ", clock::roughly(board.deadline(open).saturating_sub(now)));
-        if let count @ 2.. = board.waiting().count() {
+        let place = model.waiting().position(|other| other.id == open.id).unwrap_or(0) + 1;
+        right = format!("{} left ", clock::roughly(model.deadline(open).saturating_sub(now)));
+        if let count @ 2.. = model.waiting().count() {
             right = format!("{place} of {count} · {right}");
         }
     }
@@ -117,9 +117,9 @@ fn rule(above: usize, below: usize, width: usize) -> Row {
     row(Style::Faint, "──").then(label).with(Style::Faint, &rest)
 }
 
-fn footer(page: &mut Page, board: &Board, now: Duration, height: usize) {
-    let open = board.shown().map(|shown| &board.cards[shown]);
-    let mut unreached = board.machines.iter().filter(|machine| machine.link != Link::Up);
+fn footer(page: &mut TextPage, model: &Model, now: Duration, height: usize) {
+    let open = model.shown().map(|shown| &model.cards[shown]);
+    let mut unreached = model.machines.iter().filter(|machine| machine.link != LinkState::Up);
     if let Some(first) = unreached.next().filter(|_| open.is_some()) {
         let (style, mark, state) = overview::link(&first.link);
         let text = match unreached.count() {
@@ -128,15 +128,15 @@ fn footer(page: &mut Page, board: &Board, now: Duration, height: usize) {
         };
         page.rows.push(row(style, mark).with_start_of(style, &text, page.width));
     }
-    if board.guard.turned_away {
-        let advice = if board.guard.is_open(now) { "Press it again now." } else { "Wait a moment." };
+    if model.guard.key_rejected {
+        let advice = if model.guard.is_open(now) { "Press it again now." } else { "Wait a moment." };
         page.prose(Style::Warning, &format!("Too soon. {advice}"));
-    } else if let Some((style, text)) = &board.notice {
+    } else if let Some((style, text)) = &model.notice {
         // An alarm is a cause to be read whole. Other notices end in a summary that can be cut.
         let room = if *style == Style::Alarm { 3 * page.width } else { page.width };
         page.prose(*style, &Row::default().with_start_of(*style, text, room).text());
     }
-    let keys = match (&board.mode, open) {
+    let keys = match (&model.mode, open) {
         (Mode::Interrupted, _) => {
             page.prose(Style::Warning, "That request ended while you typed. Your text was not sent.");
             vec![("Enter", "go on")]
@@ -160,25 +160,26 @@ fn footer(page: &mut Page, board: &Board, now: Duration, height: usize) {
             page.prose(Style::Alarm, &doubts.join(" "));
             vec![("c", "confirm allow"), ("Esc", "back")]
         }
-        (_, Some(open)) => card_keys(open, board.waiting().count() > 1),
-        (_, None) if board.current.is_some() => vec![("s", "requests"), ("↑↓", "scroll"), ("q", "quit")],
+        (_, Some(open)) => card_keys(open, model.waiting().count() > 1),
+        (_, None) if model.current.is_some() => vec![("s", "requests"), ("↑↓", "scroll"), ("q", "quit")],
         (_, None) => vec![("↑↓", "scroll"), ("q", "quit")],
     };
     // Keys look greyed out for as long as the guard would not admit them.
-    let is_shut = open.is_some() && board.mode == Mode::Reading && !board.guard.is_open(now);
-    let (key_style, style) = if is_shut { (Style::Faint, Style::Faint) } else { (Style::Key, Style::Plain) };
+    let is_delayed = open.is_some() && model.mode == Mode::Reading && !model.guard.is_open(now);
+    let (key_style, style) =
+        if is_delayed { (Style::Faint, Style::Faint) } else { (Style::Key, Style::Plain) };
     page.flow(keys.into_iter().map(|(key, job)| row(key_style, key).with(style, " ").with(style, job)));
 }
 
-fn prompt(page: &mut Page, question: &str, text: &str, height: usize) {
+fn prompt(page: &mut TextPage, question: &str, text: &str, height: usize) {
     page.prose(Style::Strong, question);
-    let mut typed = Page::new(page.width);
+    let mut typed = TextPage::new(page.width);
     typed.item(row(Style::Key, "> "), Style::Plain, &format!("{text}▏"));
     let hidden = typed.rows.len().saturating_sub((height / 4).max(1));
     page.rows.extend(typed.rows.drain(hidden..));
 }
 
-fn card_keys(open: &Open, several: bool) -> Vec<(&'static str, &'static str)> {
+fn card_keys(open: &OpenCard, several: bool) -> Vec<(&'static str, &'static str)> {
     let mut keys = match open.form.as_ref().map(|form| form.question()) {
         None if !open.request.card.is_understood() => vec![("n", "deny"), ("m", "deny+message")],
         None if open.request.card.kind == Kind::Plan => {

@@ -1,7 +1,7 @@
 //! Keeps a key that was meant for one card from answering the next.
 //!
 //! A new card takes answers only after it has been on the screen for a moment in which no key came, so
-//! a held key or a run of typing keeps it shut. Over SSH, "on the screen" can be long after we drew
+//! a held key or a run of typing keeps restarting the delay. Over SSH, "on the screen" can be long after we drew
 //! it. So each new card comes with a request for the cursor's position, from a column that names the
 //! card, and keys that arrive before the reply were pressed before the card showed.
 
@@ -20,7 +20,7 @@ pub struct Guard {
     echoed: bool,
     opens: Duration,
     /// Whether the last key for this card did not count.
-    pub turned_away: bool,
+    pub key_rejected: bool,
 }
 
 impl Guard {
@@ -32,7 +32,7 @@ impl Guard {
     pub fn drawn(&mut self, now: Duration) -> bool {
         let is_first = !std::mem::replace(&mut self.drawn, true);
         if is_first {
-            self.shut(now);
+            self.restart_delay(now);
         }
         is_first
     }
@@ -44,7 +44,7 @@ impl Guard {
     pub fn echo(&mut self, column: usize, now: Duration) {
         self.echoes = true;
         if self.drawn && column == self.column() && !std::mem::replace(&mut self.echoed, true) {
-            self.shut(now);
+            self.restart_delay(now);
         }
     }
 
@@ -52,7 +52,7 @@ impl Guard {
         self.echoes
     }
 
-    pub fn shut(&mut self, now: Duration) {
+    pub fn restart_delay(&mut self, now: Duration) {
         self.opens = now + limits::KEY_GUARD;
     }
 
@@ -66,11 +66,11 @@ impl Guard {
     }
 
     /// Whether a key counts. One that does not starts the wait again.
-    pub fn admits(&mut self, now: Duration) -> bool {
+    pub fn accepts_key(&mut self, now: Duration) -> bool {
         let is_open = self.is_open(now);
-        self.turned_away = !is_open;
+        self.key_rejected = !is_open;
         if !is_open {
-            self.shut(now);
+            self.restart_delay(now);
         }
         is_open
     }
@@ -92,8 +92,8 @@ mod tests {
     fn a_held_key_never_counts_for_a_new_card() {
         let mut guard = Guard::default();
         guard.drawn(ms(0));
-        assert!((660..5000).step_by(40).all(|now| !guard.admits(ms(now))));
-        assert!(guard.admits(ms(5800)));
+        assert!((660..5000).step_by(40).all(|now| !guard.accepts_key(ms(now))));
+        assert!(guard.accepts_key(ms(5800)));
     }
 
     #[test]
@@ -105,7 +105,7 @@ mod tests {
         guard.card_changed();
         guard.drawn(ms(1000));
         guard.echo(old, ms(4000));
-        assert!(!guard.admits(ms(9000)));
+        assert!(!guard.accepts_key(ms(9000)));
         guard.echo(guard.column(), ms(9100));
         assert!(!guard.is_open(ms(9800)) && guard.is_open(ms(9900)));
     }

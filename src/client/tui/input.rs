@@ -1,40 +1,40 @@
-//! What each key does. Keys that only move are always heard. A key that decides counts only if it
+//! What each key does. Keys that only move always count. A key that decides counts only if it
 //! came alone and the guard admits it.
 
-use super::board::{Board, CardId, Mode};
-use super::form::Effect;
+use super::form::FormEffect;
 use super::keys::Key;
+use super::model::{CardId, Mode, Model};
 use super::text::Style;
-use crate::client::fleet::Link;
+use crate::client::fleet::LinkState;
 use crate::protocol::api::{Answer, Decision};
 use crate::protocol::{Silence, limits};
 use std::time::Duration;
 
-pub enum Action {
+pub enum KeyAction {
     Send(CardId, Answer),
     Redraw,
     Quit,
 }
 
-impl Board {
+impl Model {
     /// Takes the keys of one read. Several at once are a paste from a terminal that does not say so.
-    pub fn keys(&mut self, keys: &[Key], now: Duration) -> Vec<Action> {
+    pub fn keys(&mut self, keys: &[Key], now: Duration) -> Vec<KeyAction> {
         let mut actions = Vec::new();
         for (place, key) in keys.iter().enumerate() {
             let is_last = place + 1 == keys.len();
             actions.extend(match key {
-                Key::Control('c') => Some(Action::Quit),
-                Key::Control('l') => Some(Action::Redraw),
+                Key::Control('c') => Some(KeyAction::Quit),
+                Key::Control('l') => Some(KeyAction::Redraw),
                 Key::Enter if self.is_typing() && !is_last => self.edit(&Key::Char('\n')),
                 _ if self.is_typing() => self.edit(key),
                 _ => self.press(key, keys.len() == 1 && !matches!(key, Key::Paste(_)), now),
             });
-            self.settle();
+            self.select_card();
         }
         actions
     }
 
-    fn press(&mut self, key: &Key, alone: bool, now: Duration) -> Option<Action> {
+    fn press(&mut self, key: &Key, alone: bool, now: Duration) -> Option<KeyAction> {
         if self.mode == Mode::Interrupted {
             if alone && matches!(key, Key::Enter | Key::Escape) {
                 self.switch(Mode::Reading);
@@ -49,21 +49,21 @@ impl Board {
             return None;
         }
         if !alone {
-            self.guard.shut(now);
-            self.tell(Style::Warning, "Pasted text answers nothing.");
+            self.guard.restart_delay(now);
+            self.set_notice(Style::Warning, "Pasted text answers nothing.");
             return None;
         }
         match key {
-            Key::Char('q') => return Some(Action::Quit),
+            Key::Char('q') => return Some(KeyAction::Quit),
             Key::Char('s') if self.mode == Mode::Reading && self.current.is_some() => {
                 self.switch(Mode::Overview)
             }
             Key::Char('s') | Key::Escape | Key::Enter if self.mode == Mode::Overview => {
                 self.switch(Mode::Reading)
             }
-            Key::Escape => (self.notice, self.guard.turned_away) = (None, false),
+            Key::Escape => (self.notice, self.guard.key_rejected) = (None, false),
             _ if self.shown().is_none() || self.window == 0 => {}
-            _ if !self.guard.admits(now) => {}
+            _ if !self.guard.accepts_key(now) => {}
             Key::Char('c') if was_confirming => return self.answer(Decision::Allow, None),
             _ => return self.decide(key),
         }
@@ -113,7 +113,7 @@ impl Board {
         true
     }
 
-    fn decide(&mut self, key: &Key) -> Option<Action> {
+    fn decide(&mut self, key: &Key) -> Option<KeyAction> {
         let shown = self.shown()?;
         let open = &mut self.cards[shown];
         self.notice = None;
@@ -133,23 +133,23 @@ impl Board {
         None
     }
 
-    fn apply(&mut self, effect: Effect) -> Option<Action> {
+    fn apply(&mut self, effect: FormEffect) -> Option<KeyAction> {
         let shown = self.shown()?;
         match effect {
-            Effect::Nothing => {}
-            Effect::Moved => self.follow = true,
-            Effect::Turned => self.cards[shown].scroll = 0,
-            Effect::Type(text) => self.mode = Mode::Replying(text),
-            Effect::Unanswered => self.tell(Style::Warning, "Choose at least one first."),
-            Effect::Complete => return self.allow(),
+            FormEffect::Nothing => {}
+            FormEffect::Moved => self.follow = true,
+            FormEffect::Turned => self.cards[shown].scroll = 0,
+            FormEffect::Type(text) => self.mode = Mode::Replying(text),
+            FormEffect::Unanswered => self.set_notice(Style::Warning, "Choose at least one first."),
+            FormEffect::Complete => return self.allow(),
         }
         None
     }
 
-    fn allow(&mut self) -> Option<Action> {
+    fn allow(&mut self) -> Option<KeyAction> {
         let open = &self.cards[self.shown()?];
         if !open.request.card.is_understood() {
-            self.tell(Style::Warning, "This request cannot be allowed from here.");
+            self.set_notice(Style::Warning, "This request cannot be allowed from here.");
             return None;
         }
         if open.request.card.risks.is_empty() && (open.read || open.form.is_some()) {
@@ -159,20 +159,20 @@ impl Board {
         None
     }
 
-    fn answer(&mut self, decision: Decision, message: Option<String>) -> Option<Action> {
+    fn answer(&mut self, decision: Decision, message: Option<String>) -> Option<KeyAction> {
         let shown = self.shown()?;
         let open = &mut self.cards[shown];
         open.answered = true;
         let answers = open.form.as_ref().filter(|_| decision == Decision::Allow).map(|form| form.answers());
         let action =
-            Action::Send(open.id.clone(), Answer { id: open.id.1.clone(), decision, message, answers });
+            KeyAction::Send(open.id.clone(), Answer { id: open.id.1.clone(), decision, message, answers });
         let notice = format!("sending: {}", open.request.card.summary);
-        self.tell(Style::Faint, notice);
+        self.set_notice(Style::Faint, notice);
         self.mode = Mode::Reading;
         Some(action)
     }
 
-    fn edit(&mut self, key: &Key) -> Option<Action> {
+    fn edit(&mut self, key: &Key) -> Option<KeyAction> {
         let shown = self.shown()?;
         let (Mode::Explaining(text) | Mode::Replying(text)) = &mut self.mode else { return None };
         let mut added = String::new();
@@ -186,20 +186,20 @@ impl Board {
             }
             Key::Escape => self.mode = Mode::Reading,
             // What was typed is kept until the link is back.
-            Key::Enter if self.machines[self.cards[shown].id.0].link != Link::Up => {}
+            Key::Enter if self.machines[self.cards[shown].id.0].link != LinkState::Up => {}
             Key::Enter => return self.submit(shown),
             _ => {}
         }
         if let Mode::Explaining(text) | Mode::Replying(text) = &mut self.mode {
             match text.len() + added.len() {
                 ..=limits::TYPED_BYTES => *text += &added,
-                _ => self.tell(Style::Warning, format!("That is over {} bytes.", limits::TYPED_BYTES)),
+                _ => self.set_notice(Style::Warning, format!("That is over {} bytes.", limits::TYPED_BYTES)),
             }
         }
         None
     }
 
-    fn submit(&mut self, shown: usize) -> Option<Action> {
+    fn submit(&mut self, shown: usize) -> Option<KeyAction> {
         match std::mem::take(&mut self.mode) {
             Mode::Replying(text) => {
                 let effect = self.cards[shown].form.as_mut()?.typed(&text);

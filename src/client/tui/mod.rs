@@ -3,31 +3,31 @@
 //! A person counts as present only while the terminal itself answers. An SSH app that a phone has
 //! suspended leaves its link open, and must not keep agents waiting.
 
-mod board;
 mod card;
 mod form;
 mod frame;
 mod guard;
 mod input;
 pub mod keys;
+mod model;
 mod overview;
 mod text;
 mod words;
 
-use super::fleet::{Audience, Fleet, Link};
+use super::endpoint::Endpoint;
+use super::fleet::{Fleet, LinkState, Observer};
 use super::received::ReceivedEvent;
-use super::source::Source;
 use crate::protocol::api::{Event, Reply};
 use crate::protocol::limits;
 use crate::sys::signals::Signals;
 use crate::sys::tty::{self, FullScreen};
 use crate::sys::waker::{self, WakeReceiver, Waker};
 use crate::sys::{Context, Error, Result, clock};
-use board::{Board, CardId};
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
-use frame::Framer;
-use input::Action;
+use frame::FrameBuilder;
+use input::KeyAction;
 use keys::{Decoder, Key};
+use model::{CardId, Model};
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::Signal;
@@ -41,45 +41,45 @@ use text::Row;
 const GONE: &str = "the terminal has gone";
 
 /// What other threads tell the screen's.
-enum Message {
+enum UiMessage {
     Event(usize, Box<Event>),
-    Link(usize, Link),
+    Link(usize, LinkState),
     Undelivered(CardId, Error),
     /// Wants a reply once the terminal has shown that it is there.
-    RollCall(Sender<()>),
+    PresenceCheck(Sender<()>),
     Resized,
     End(Result<()>),
 }
 
-struct Mailbox {
-    messages: Sender<Message>,
-    /// Holds one token for each event in `messages`, so that a stuck screen holds the streams up.
+struct UiSender {
+    messages: Sender<UiMessage>,
+    /// Holds one token for each event in `messages`, so that a stuck screen blocks the streams.
     room: Sender<()>,
     waker: Waker,
     present: bool,
 }
 
-struct Inbox {
-    board: Board,
-    framer: Framer,
+struct TerminalInbox {
+    model: Model,
+    frame_builder: FrameBuilder,
     screen: FullScreen,
     colour: bool,
     /// What the screen shows.
     painted: Vec<Row>,
-    roll_calls: Vec<Sender<()>>,
-    mailbox: Arc<Mailbox>,
+    presence_checks: Vec<Sender<()>>,
+    sender: Arc<UiSender>,
     fleet: Fleet,
 }
 
 /// Runs until the person quits, a signal says so, or no machine is left. Unless `present`, agents do
 /// not wait for this client.
-pub fn run(sources: Vec<Source>, present: bool, colour: bool) -> Result<()> {
+pub fn run(endpoints: Vec<Endpoint>, present: bool, colour: bool) -> Result<()> {
     if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
         return Err(Error::fixed("the inbox needs a terminal", "in a script, add --json"));
     }
     let ((messages, unread), (room, taken)) = (unbounded(), bounded(limits::RECENT_ENTRIES));
     let (waker, wakeups) = waker::pair().context("cannot start the inbox")?;
-    let mailbox = Arc::new(Mailbox { messages, room, waker, present });
+    let sender = Arc::new(UiSender { messages, room, waker, present });
     let mut signals = Signals::catch(&[
         Signal::SIGWINCH,
         Signal::SIGINT,
@@ -87,39 +87,39 @@ pub fn run(sources: Vec<Source>, present: bool, colour: bool) -> Result<()> {
         Signal::SIGHUP,
         Signal::SIGQUIT,
     ])?;
-    let signalled = mailbox.clone();
+    let signalled = sender.clone();
     thread::spawn(move || {
         while signals.wait() == Ok(Signal::SIGWINCH) {
-            signalled.post(Message::Resized);
+            signalled.post(UiMessage::Resized);
         }
-        signalled.post(Message::End(Ok(())));
+        signalled.post(UiMessage::End(Ok(())));
     });
-    let mut inbox = Inbox {
-        board: Board::new(sources.iter().map(|source| source.name.clone())),
-        framer: Framer::default(),
+    let mut inbox = TerminalInbox {
+        model: Model::new(endpoints.iter().map(|endpoint| endpoint.name.clone())),
+        frame_builder: FrameBuilder::default(),
         screen: FullScreen::enter()?,
         colour,
         painted: Vec::new(),
-        roll_calls: Vec::new(),
-        fleet: Fleet::start(sources, mailbox.clone()),
-        mailbox,
+        presence_checks: Vec::new(),
+        fleet: Fleet::start(endpoints, sender.clone()),
+        sender,
     };
     inbox.serve(wakeups, &unread, &taken)
 }
 
-impl Inbox {
+impl TerminalInbox {
     fn serve(
         &mut self,
         mut wakeups: WakeReceiver,
-        unread: &Receiver<Message>,
+        unread: &Receiver<UiMessage>,
         taken: &Receiver<()>,
     ) -> Result<()> {
         let (mut decoder, mut give_up) = (Decoder::default(), None);
         loop {
-            self.board.settle();
+            self.model.select_card();
             let now = clock::now();
             self.paint(now)?;
-            let wake = frame::next_change(&self.board, now).into_iter().chain(give_up).min();
+            let wake = frame::next_change(&self.model, now).into_iter().chain(give_up).min();
             let keys = match read(&mut wakeups, wake)? {
                 Some(bytes) => {
                     let keys = decoder.feed(&bytes);
@@ -136,15 +136,15 @@ impl Inbox {
             }
             for message in unread.try_iter().take(unread.len()) {
                 match message {
-                    Message::Event(machine, event) => {
+                    UiMessage::Event(machine, event) => {
                         let _ = taken.try_recv();
-                        self.board.event(machine, *event, clock::now());
+                        self.model.event(machine, *event, clock::now());
                     }
-                    Message::Link(machine, link) => self.board.link(machine, link),
-                    Message::Undelivered(id, cause) => self.board.undelivered(&id, &cause),
-                    Message::RollCall(reply) => self.roll_call(reply)?,
-                    Message::Resized => self.painted.clear(),
-                    Message::End(outcome) => return outcome,
+                    UiMessage::Link(machine, link) => self.model.link(machine, link),
+                    UiMessage::Undelivered(id, cause) => self.model.undelivered(&id, &cause),
+                    UiMessage::PresenceCheck(reply) => self.check_presence(reply)?,
+                    UiMessage::Resized => self.painted.clear(),
+                    UiMessage::End(outcome) => return outcome,
                 }
             }
         }
@@ -155,41 +155,41 @@ impl Inbox {
         let now = clock::now();
         keys.retain(|key| {
             let Key::Echo(column) = key else { return true };
-            self.board.guard.echo(*column, now);
-            self.roll_calls.drain(..).for_each(|reply| reply.send(()).unwrap_or(()));
+            self.model.guard.echo(*column, now);
+            self.presence_checks.drain(..).for_each(|reply| reply.send(()).unwrap_or(()));
             false
         });
-        for action in self.board.keys(&keys, now) {
+        for action in self.model.keys(&keys, now) {
             match action {
-                Action::Send(id, answer) => {
-                    let mailbox = self.mailbox.clone();
+                KeyAction::Send(id, answer) => {
+                    let sender = self.sender.clone();
                     self.fleet.post(id.0, "/v1/reply", &Reply::Answer(answer), move |outcome| {
-                        outcome.unwrap_or_else(|cause| mailbox.post(Message::Undelivered(id, cause)))
+                        outcome.unwrap_or_else(|cause| sender.post(UiMessage::Undelivered(id, cause)))
                     });
                 }
-                Action::Redraw => self.painted.clear(),
-                Action::Quit => return false,
+                KeyAction::Redraw => self.painted.clear(),
+                KeyAction::Quit => return false,
             }
         }
         true
     }
 
-    fn roll_call(&mut self, reply: Sender<()>) -> Result<()> {
-        if !self.board.guard.echoes() {
+    fn check_presence(&mut self, reply: Sender<()>) -> Result<()> {
+        if !self.model.guard.echoes() {
             let _ = reply.send(());
             return Ok(());
         }
         // Each machine has one call at a time, so any before those has been given up.
-        if self.roll_calls.len() == self.board.machines.len() {
-            self.roll_calls.remove(0);
+        if self.presence_checks.len() == self.model.machines.len() {
+            self.presence_checks.remove(0);
         }
-        self.roll_calls.push(reply);
-        self.screen.write(&self.board.guard.query()).context(GONE)
+        self.presence_checks.push(reply);
+        self.screen.write(&self.model.guard.query()).context(GONE)
     }
 
     /// Writes the rows that have changed.
     fn paint(&mut self, now: Duration) -> Result<()> {
-        let rows = self.framer.frame(&mut self.board, tty::size(), now);
+        let rows = self.frame_builder.frame(&mut self.model, tty::size(), now);
         let mut output = String::new();
         for (index, row) in rows.iter().enumerate() {
             if self.painted.get(index) != Some(row) {
@@ -197,11 +197,11 @@ impl Inbox {
             }
         }
         self.painted = rows;
-        if std::mem::take(&mut self.board.ring) {
+        if std::mem::take(&mut self.model.ring) {
             output.push('\x07');
         }
-        if self.board.guard.drawn(clock::now()) {
-            output += &self.board.guard.query();
+        if self.model.guard.drawn(clock::now()) {
+            output += &self.model.guard.query();
         }
         self.screen.write(&output).context(GONE)
     }
@@ -224,31 +224,31 @@ fn read(wakeups: &mut WakeReceiver, wake: Option<Duration>) -> Result<Option<Vec
     }
 }
 
-impl Mailbox {
-    fn post(&self, message: Message) {
+impl UiSender {
+    fn post(&self, message: UiMessage) {
         let _ = self.messages.send(message);
         self.waker.wake();
     }
 }
 
-impl Audience for Mailbox {
+impl Observer for UiSender {
     fn event(&self, machine: usize, received: ReceivedEvent) {
         let _ = self.room.send(());
-        self.post(Message::Event(machine, received.event.into()));
+        self.post(UiMessage::Event(machine, received.event.into()));
     }
 
-    fn link(&self, machine: usize, link: &Link) {
-        self.post(Message::Link(machine, link.clone()));
+    fn link(&self, machine: usize, link: &LinkState) {
+        self.post(UiMessage::Link(machine, link.clone()));
     }
 
-    fn deserted(&self, cause: Error) {
-        self.post(Message::End(Err(cause)));
+    fn all_refused(&self, cause: Error) {
+        self.post(UiMessage::End(Err(cause)));
     }
 
     fn is_present(&self) -> bool {
         let (reply, replied) = bounded(1);
         self.present && {
-            self.post(Message::RollCall(reply));
+            self.post(UiMessage::PresenceCheck(reply));
             replied.recv_timeout(limits::ECHO_TIMEOUT).is_ok()
         }
     }

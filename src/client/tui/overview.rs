@@ -1,29 +1,29 @@
 //! What shows when no card does: links, sessions and history. A machine that is out of reach is never
 //! said to have nothing waiting.
 
-use super::board::{Board, Machine};
-use super::text::{Page, Row, Style, dotted, row};
+use super::model::{MachineView, Model};
+use super::text::{Row, Style, TextPage, dotted, row};
 use super::words;
-use crate::client::fleet::Link;
+use crate::client::fleet::LinkState;
 use crate::protocol::api::{Session, State};
 use crate::protocol::history::Entry;
 use crate::sys::clock;
 
-pub fn write(page: &mut Page, board: &Board) {
-    let is_up = |machine: &&Machine| machine.link == Link::Up;
-    let reached = board.machines.iter().filter(is_up).count();
-    match board.waiting().count() {
-        0 if reached == board.machines.len() => page.prose(Style::Strong, "No request is waiting."),
+pub fn write(page: &mut TextPage, model: &Model) {
+    let is_up = |machine: &&MachineView| machine.link == LinkState::Up;
+    let reached = model.machines.iter().filter(is_up).count();
+    match model.waiting().count() {
+        0 if reached == model.machines.len() => page.prose(Style::Strong, "No request is waiting."),
         0 if reached > 0 => page.prose(Style::Strong, "No request is waiting on the connected machines."),
         0 => page.prose(Style::Strong, "Not connected."),
         1 => page.prose(Style::Warning, "1 request is waiting."),
         count => page.prose(Style::Warning, &format!("{count} requests are waiting.")),
     }
-    for machine in &board.machines {
+    for machine in &model.machines {
         page.gap();
         let (style, mark, state) = link(&machine.link);
         page.item(row(style, mark), Style::Strong, &format!("{} · {state}", machine.name));
-        if let Link::Down(cause) | Link::Refused(cause) = &machine.link {
+        if let LinkState::Down(cause) | LinkState::Refused(cause) = &machine.link {
             page.item(row(Style::Plain, "  "), style, &cause.to_string());
         } else if is_up(&machine) && machine.state.sessions.is_empty() {
             page.item(row(Style::Plain, "  "), Style::Faint, "No agent has reported in.");
@@ -33,42 +33,42 @@ pub fn write(page: &mut Page, board: &Board) {
         let width = column(page, sessions.iter().map(|each| words::status(each)));
         sessions.into_iter().for_each(|each| session(page, each, width));
     }
-    let history = board.history();
+    let history = model.history();
     if !history.is_empty() {
         page.gap();
         page.prose(Style::Strong, "Recent");
     }
     let width = column(page, history.iter().map(|(_, each)| words::result(each))).max(10);
     for (machine, each) in history {
-        entry(page, each, (board.machines.len() > 1).then_some(&machine.name), width);
+        entry(page, each, (model.machines.len() > 1).then_some(&machine.name), width);
     }
 }
 
-pub fn link(link: &Link) -> (Style, &'static str, &'static str) {
+pub fn link(link: &LinkState) -> (Style, &'static str, &'static str) {
     match link {
-        Link::Connecting => (Style::Faint, "○ ", "connecting"),
-        Link::Up => (Style::Good, "● ", "connected"),
-        Link::Down(_) => (Style::Warning, "○ ", "reconnecting"),
-        Link::Refused(_) => (Style::Bad, "× ", "refused"),
+        LinkState::Connecting => (Style::Faint, "○ ", "connecting"),
+        LinkState::Up => (Style::Good, "● ", "connected"),
+        LinkState::Down(_) => (Style::Warning, "○ ", "reconnecting"),
+        LinkState::Refused(_) => (Style::Bad, "× ", "refused"),
     }
 }
 
 /// The width of a column that holds each of `words`, or the usual width if that would crowd the page.
-fn column(page: &Page, words: impl Iterator<Item = (Style, String)>) -> usize {
+fn column(page: &TextPage, words: impl Iterator<Item = (Style, String)>) -> usize {
     const USUAL: usize = 9;
     let widest = words.map(|(_, words)| words.chars().count()).fold(USUAL, usize::max);
     if widest <= page.width / 4 { widest } else { USUAL }
 }
 
 /// Adds `words` with a space on each side, padded to `width` and cut to fit the page.
-fn with_cell(start: Row, style: Style, words: &str, width: usize, page: &Page) -> Row {
+fn with_cell(start: Row, style: Style, words: &str, width: usize, page: &TextPage) -> Row {
     let end = start.width() + 1 + width;
     let row = start.with(style, " ").with_start_of(style, words, page.width - 1);
     let padding = " ".repeat(1 + end.saturating_sub(row.width()));
     row.with(style, &padding)
 }
 
-fn session(page: &mut Page, session: &Session, width: usize) {
+fn session(page: &mut TextPage, session: &Session, width: usize) {
     let (style, state) = words::status(session);
     let name = format!("{} · {}", session.project, session.agent);
     page.rows.push(with_cell(row(style, " "), style, &state, width, page).with_start_of(
@@ -89,7 +89,7 @@ fn session(page: &mut Page, session: &Session, width: usize) {
     }
 }
 
-fn entry(page: &mut Page, entry: &Entry, machine: Option<&String>, width: usize) {
+fn entry(page: &mut TextPage, entry: &Entry, machine: Option<&String>, width: usize) {
     let (style, word) = words::result(entry);
     let (then, today) = (clock::local(entry.at), clock::local(clock::unix_ms()));
     let when = if then[..10] == today[..10] { &then[11..16] } else { &then[5..10] };

@@ -94,12 +94,12 @@ impl Row {
 }
 
 /// Rows of one width, built from the top.
-pub struct Page {
+pub struct TextPage {
     pub width: usize,
     pub rows: Vec<Row>,
 }
 
-impl Page {
+impl TextPage {
     pub fn new(width: usize) -> Self {
         Self { width, rows: Vec::new() }
     }
@@ -181,7 +181,7 @@ mod tests {
         let line =
             "rm -rf  日本語のファイル名 e\u{301}e\u{301} 🙂🙂 aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa \x1b[2J ";
         for width in 4..60 {
-            let mut page = Page::new(width);
+            let mut page = TextPage::new(width);
             page.code(row(Style::Faint, "$ "), Style::Plain, line);
             assert!(page.rows.iter().all(|row| row.width() <= width), "{width}");
             let shown: String = page.rows.iter().map(|row| row.0[1].1.as_str()).collect();

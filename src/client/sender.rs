@@ -1,9 +1,9 @@
-//! Carries what a client says to one machine, in order, over a connection that is already open.
+//! Sends a client's messages to one machine, in order, over a connection that is already open.
 //!
 //! Acknowledgements take the same connection, which keeps the daemon from dropping it as idle. They
-//! are owed only for events that the audience has taken, so one that is stuck stops them.
+//! are owed only for events that the observer has taken, so one that is stuck stops them.
 
-use super::api::{Api, Failure};
+use super::api::{Api, ApiError};
 use crate::protocol::api::{Ack, Reply};
 use crate::protocol::limits;
 use crate::sys::Result;
@@ -12,7 +12,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError};
 use serde::de::IgnoredAny;
 use std::time::{Duration, Instant};
 
-pub enum Errand {
+pub enum Outgoing {
     Post(Post),
     /// Acknowledge requests up to `seen`, within this long.
     Ack {
@@ -27,7 +27,7 @@ pub struct Post {
     pub done: Box<dyn FnOnce(Result<()>) + Send>,
 }
 
-pub struct Courier {
+pub struct ReplySender {
     /// `None` once the link has failed.
     pub api: Option<Api>,
     pub stream: u64,
@@ -35,21 +35,21 @@ pub struct Courier {
     pub events: Wire,
 }
 
-impl Courier {
-    /// Runs until `errands` has no sender left.
-    pub fn run(mut self, errands: &Receiver<Errand>, is_present: impl Fn() -> bool) {
+impl ReplySender {
+    /// Runs until `outgoing` has no sender left.
+    pub fn run(mut self, outgoing: &Receiver<Outgoing>, is_present: impl Fn() -> bool) {
         let (mut highest, mut due) = (0, None::<Instant>);
         loop {
-            let errand = match due {
+            let next = match due {
                 Some(due) if due <= Instant::now() => Err(RecvTimeoutError::Timeout),
-                Some(due) => errands.recv_deadline(due),
-                None => errands.recv().map_err(Into::into),
+                Some(due) => outgoing.recv_deadline(due),
+                None => outgoing.recv().map_err(Into::into),
             };
-            match errand {
-                Ok(Errand::Post(Post { path, body, done })) => {
+            match next {
+                Ok(Outgoing::Post(Post { path, body, done })) => {
                     done(self.post(path, &body).map_err(Into::into))
                 }
-                Ok(Errand::Ack { seen, within }) => {
+                Ok(Outgoing::Ack { seen, within }) => {
                     highest = seen.max(highest);
                     due = due.into_iter().chain([Instant::now() + within]).min();
                 }
@@ -63,8 +63,8 @@ impl Courier {
         }
     }
 
-    fn post(&mut self, path: &str, body: &[u8]) -> Result<(), Failure> {
-        let failed = |message: &str| Err(Failure::Link(message.into()));
+    fn post(&mut self, path: &str, body: &[u8]) -> Result<(), ApiError> {
+        let failed = |message: &str| Err(ApiError::Link(message.into()));
         if body.len() > limits::BODY_BYTES {
             return failed(&format!(
                 "that is more than the {} bytes that a message may have",
@@ -73,7 +73,7 @@ impl Courier {
         }
         let Some(api) = &mut self.api else { return failed("the link is down, so that was not sent") };
         match api.call::<IgnoredAny>("POST", path, body) {
-            Err(Failure::Link(_)) => {
+            Err(ApiError::Link(_)) => {
                 self.api = None;
                 self.events.close();
                 failed("the link was lost, so that may not have arrived")

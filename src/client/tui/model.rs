@@ -2,11 +2,11 @@
 //!
 //! A card stays on show until it ends or the person moves on: a new request never takes its place.
 
-use super::form::Form;
+use super::form::QuestionForm;
 use super::guard::Guard;
 use super::text::Style;
 use super::words;
-use crate::client::fleet::Link;
+use crate::client::fleet::LinkState;
 use crate::client::state::MachineState;
 use crate::protocol::api::{Event, Request, Resolved};
 use crate::protocol::card::Kind;
@@ -19,20 +19,20 @@ use std::time::Duration;
 /// A request, by the number of its machine.
 pub type CardId = (usize, RequestId);
 
-pub struct Machine {
+pub struct MachineView {
     pub name: String,
-    pub link: Link,
+    pub link: LinkState,
     pub state: MachineState,
 }
 
 /// An open request, and how far the person has got with it.
-pub struct Open {
+pub struct OpenCard {
     pub id: CardId,
     pub request: Request,
     pub scroll: usize,
     /// Whether its last row has been on the screen.
     pub read: bool,
-    pub form: Option<Form>,
+    pub form: Option<QuestionForm>,
     /// Whether our answer is on its way.
     pub answered: bool,
 }
@@ -55,9 +55,9 @@ pub enum Mode {
 }
 
 #[derive(Default)]
-pub struct Board {
-    pub machines: Vec<Machine>,
-    pub cards: Vec<Open>,
+pub struct Model {
+    pub machines: Vec<MachineView>,
+    pub cards: Vec<OpenCard>,
     pub current: Option<CardId>,
     pub mode: Mode,
     pub guard: Guard,
@@ -73,17 +73,18 @@ pub struct Board {
     reported: Option<(CardId, String)>,
 }
 
-impl Board {
+impl Model {
     pub fn new(names: impl Iterator<Item = String>) -> Self {
-        let machine = |name| Machine { name, link: Link::Connecting, state: MachineState::default() };
+        let machine =
+            |name| MachineView { name, link: LinkState::Connecting, state: MachineState::default() };
         Self { machines: names.map(machine).collect(), ..Self::default() }
     }
 
     /// The cards that can be answered, and the one being typed for even if its link has just dropped.
-    pub fn waiting(&self) -> impl Iterator<Item = &Open> {
+    pub fn waiting(&self) -> impl Iterator<Item = &OpenCard> {
         self.cards.iter().filter(|open| {
             let is_kept = self.is_typing() && self.current.as_ref() == Some(&open.id);
-            !open.answered && (is_kept || self.machines[open.id.0].link == Link::Up)
+            !open.answered && (is_kept || self.machines[open.id.0].link == LinkState::Up)
         })
     }
 
@@ -94,12 +95,12 @@ impl Board {
         self.cards.iter().position(|open| open.id == *current)
     }
 
-    pub fn deadline(&self, open: &Open) -> Duration {
+    pub fn deadline(&self, open: &OpenCard) -> Duration {
         self.machines[open.id.0].state.deadlines.get(&open.id.1).copied().unwrap_or_default()
     }
 
     /// The latest entries of all machines, newest first.
-    pub fn history(&self) -> Vec<(&Machine, &Entry)> {
+    pub fn history(&self) -> Vec<(&MachineView, &Entry)> {
         let machines = self.machines.iter();
         let mut entries: Vec<_> = machines
             .flat_map(|machine| machine.state.history.iter().map(move |entry| (machine, entry)))
@@ -113,13 +114,13 @@ impl Board {
         matches!(self.mode, Mode::Explaining(_) | Mode::Replying(_))
     }
 
-    pub fn tell(&mut self, style: Style, text: impl Into<String>) {
+    pub fn set_notice(&mut self, style: Style, text: impl Into<String>) {
         self.notice = Some((style, text.into()));
-        self.guard.turned_away = false;
+        self.guard.key_rejected = false;
     }
 
     /// Moves on, to the most urgent card, if the current one no longer waits.
-    pub fn settle(&mut self) {
+    pub fn select_card(&mut self) {
         if self.waiting().any(|open| self.current.as_ref() == Some(&open.id)) {
             return;
         }
@@ -142,8 +143,8 @@ impl Board {
         self.guard.card_changed();
     }
 
-    pub fn link(&mut self, machine: usize, link: Link) {
-        if matches!(link, Link::Refused(_)) {
+    pub fn link(&mut self, machine: usize, link: LinkState) {
+        if matches!(link, LinkState::Refused(_)) {
             self.cards.retain(|open| open.id.0 != machine);
         }
         self.machines[machine].link = link;
@@ -153,7 +154,7 @@ impl Board {
     pub fn undelivered(&mut self, id: &CardId, cause: &Error) {
         if let Some(open) = self.cards.iter_mut().find(|open| open.id == *id) {
             open.answered = false;
-            self.tell(Style::Alarm, format!("Not answered: {cause}"));
+            self.set_notice(Style::Alarm, format!("Not answered: {cause}"));
         }
     }
 
@@ -176,8 +177,9 @@ impl Board {
             self.notice = None;
         }
         let card = &request.card;
-        let form = (card.kind == Kind::Questions && card.is_understood()).then(|| Form::new(&card.questions));
-        self.cards.push(Open { id, request, scroll: 0, read: false, form, answered: false });
+        let form = (card.kind == Kind::Questions && card.is_understood())
+            .then(|| QuestionForm::new(&card.questions));
+        self.cards.push(OpenCard { id, request, scroll: 0, read: false, form, answered: false });
     }
 
     fn resolved(&mut self, machine: usize, Resolved { id, outcome, confirmed, by, result }: Resolved) {
@@ -197,7 +199,7 @@ impl Board {
             });
             let by = by.filter(|_| !is_ours).map_or(String::new(), |by| format!(" ({})", by.name));
             let (style, start) = if lost { (Style::Alarm, "Too late, ") } else { (style, "") };
-            self.tell(style, format!("{start}{word}{by}: {summary}"));
+            self.set_notice(style, format!("{start}{word}{by}: {summary}"));
         }
     }
 }

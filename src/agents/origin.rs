@@ -1,4 +1,4 @@
-//! Where a report or a request comes from, as far as all agents tell it alike.
+//! The parts of an [`Origin`] that are found in the same way for every agent.
 
 use super::Agent;
 use crate::protocol::hook::{Origin, Pane};
@@ -7,18 +7,18 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 /// `agent` at work in `folder`, which is its project too.
-pub fn of(agent: &dyn Agent, folder: &Path) -> Origin {
+pub fn of(agent: &Agent, folder: &Path) -> Origin {
     let folder = self::folder(folder);
     Origin {
-        agent: agent.name().into(),
-        label: agent.label().into(),
+        agent: agent.name.into(),
+        label: agent.label.into(),
         cwd: folder.clone(),
         project: folder,
         ..Origin::default()
     }
 }
 
-/// A folder as a message can carry it, which is as text. With none named, it is the hook's own.
+/// A folder as an absolute UTF-8 path, which a message can carry. An empty one means the current folder.
 pub fn folder(named: &Path) -> PathBuf {
     file::resolve(&Path::new(".").join(named)).to_string_lossy().as_ref().into()
 }
@@ -28,7 +28,7 @@ pub fn pane() -> Option<Pane> {
     pane_in(|name| env::var(name).ok())
 }
 
-/// The same for any environment.
+/// The multiplexer pane that an environment names, given a function that reads its variables.
 pub fn pane_in(variable: impl Fn(&str) -> Option<String>) -> Option<Pane> {
     let tmux = || {
         // TMUX is `socket,pid,session`, and the socket's path may hold commas too.

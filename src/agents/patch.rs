@@ -4,26 +4,26 @@
 //! file after an Add, and is context in an Update. So only the strict form is read here. Anything else
 //! is shown as it came, rather than as something that Codex might not do.
 
-use crate::agents::subject::file_change;
+use crate::agents::tools::file_change;
 use crate::protocol::chat::Edit;
 use crate::protocol::hook::{Before, Change, FileChange};
 use crate::syntax::path;
 use std::path::Path;
 
 /// What a patch says about one file.
-pub struct Section<'a> {
-    pub path: &'a str,
-    action: Action<'a>,
+pub struct Section {
+    pub path: String,
+    action: FileAction,
     body: String,
 }
 
-enum Action<'a> {
+enum FileAction {
     Add,
     Delete,
-    Update { moved_to: Option<&'a str> },
+    Update { moved_to: Option<String> },
 }
 
-pub fn parse(patch: &str) -> Option<Vec<Section<'_>>> {
+pub fn parse(patch: &str) -> Option<Vec<Section>> {
     let inside = patch.trim().strip_prefix("*** Begin Patch\n")?.strip_suffix("\n*** End Patch")?;
     let mut sections: Vec<Section> = Vec::new();
     for line in inside.split('\n') {
@@ -33,27 +33,28 @@ pub fn parse(patch: &str) -> Option<Vec<Section<'_>>> {
                 return None;
             }
             let action = match (verb, sections.last_mut()) {
-                ("Add File", _) => Action::Add,
-                ("Delete File", _) => Action::Delete,
-                ("Update File", _) => Action::Update { moved_to: None },
-                ("Move to", Some(Section { action: Action::Update { moved_to: to @ None }, body, .. }))
-                    if body.is_empty() =>
-                {
-                    *to = Some(path);
+                ("Add File", _) => FileAction::Add,
+                ("Delete File", _) => FileAction::Delete,
+                ("Update File", _) => FileAction::Update { moved_to: None },
+                (
+                    "Move to",
+                    Some(Section { action: FileAction::Update { moved_to: to @ None }, body, .. }),
+                ) if body.is_empty() => {
+                    *to = Some(path.into());
                     continue;
                 }
                 _ => return None,
             };
-            sections.push(Section { path, action, body: String::new() });
+            sections.push(Section { path: path.into(), action, body: String::new() });
             continue;
         }
         let section = sections.last_mut()?;
         section.body += match section.action {
-            Action::Add => line.strip_prefix('+')?,
-            Action::Update { .. } if line == "*** End of File" => "\\ At the end of the file",
-            Action::Update { .. } if line.trim_start().starts_with("*** ") => return None,
-            Action::Update { .. } => line,
-            Action::Delete => return None,
+            FileAction::Add => line.strip_prefix('+')?,
+            FileAction::Update { .. } if line == "*** End of File" => "\\ At the end of the file",
+            FileAction::Update { .. } if line.trim_start().starts_with("*** ") => return None,
+            FileAction::Update { .. } => line,
+            FileAction::Delete => return None,
         };
         section.body.push('\n');
     }
@@ -68,14 +69,14 @@ pub fn changes(sections: Vec<Section>, cwd: &Path) -> Vec<FileChange> {
     };
     let mut changes = Vec::new();
     for Section { path, action, body } in sections {
-        changes.push(file_change(cwd, plain(path), |before| match action {
-            Action::Add => Change::Write { before, content: body },
-            Action::Delete => Change::Delete(before),
-            Action::Update { moved_to: None } => Change::Patch(body),
-            Action::Update { moved_to: Some(to) } => Change::Patch(format!("\\ Moves to {to}\n{body}")),
+        changes.push(file_change(cwd, plain(&path), |before| match &action {
+            FileAction::Add => Change::Write { before, content: body },
+            FileAction::Delete => Change::Delete(before),
+            FileAction::Update { moved_to: None } => Change::Patch(body),
+            FileAction::Update { moved_to: Some(to) } => Change::Patch(format!("\\ Moves to {to}\n{body}")),
         }));
-        if let Action::Update { moved_to: Some(to) } = action {
-            changes.push(file_change(cwd, plain(to), |before| arrival(path, before)));
+        if let FileAction::Update { moved_to: Some(to) } = action {
+            changes.push(file_change(cwd, plain(&to), |before| move_destination(&path, before)));
         }
     }
     changes
@@ -85,17 +86,17 @@ pub fn changes(sections: Vec<Section>, cwd: &Path) -> Vec<FileChange> {
 pub fn edits(sections: Vec<Section>) -> Vec<(String, Edit)> {
     let edit = |Section { path, action, body }| {
         let edit = match action {
-            Action::Add => Edit::Replace { old: String::new(), new: body },
-            Action::Delete => Edit::Patch("\\ Deleted\n".into()),
-            Action::Update { .. } => Edit::Patch(body),
+            FileAction::Add => Edit::Replace { old: String::new(), new: body },
+            FileAction::Delete => Edit::Patch("\\ Deleted\n".into()),
+            FileAction::Update { .. } => Edit::Patch(body),
         };
-        (String::from(path), edit)
+        (path, edit)
     };
     sections.into_iter().map(edit).collect()
 }
 
 /// What a move from `source` does to its destination.
-fn arrival(source: &str, before: Before) -> Change {
+fn move_destination(source: &str, before: Before) -> Change {
     let replaced = match before {
         Before::Missing => "\n".into(),
         Before::Unreadable(why) => format!(", over content that cannot be shown ({why})\n"),

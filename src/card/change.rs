@@ -16,31 +16,31 @@ pub fn diff(file: &FileChange) -> Diff {
 
 /// The diff of a change made from `cwd`, and whether it adds hidden characters.
 pub(super) fn diff_from(cwd: &Path, file: &FileChange) -> (Diff, bool) {
-    let mut draft = Draft::default();
+    let mut builder = DiffBuilder::default();
     if !file.resolved.ends_with(path::join(cwd, &file.path)) && file.resolved.is_absolute() {
-        draft.note(format!("Through a link, this is {}", file.resolved.display()));
+        builder.note(format!("Through a link, this is {}", file.resolved.display()));
     }
     match &file.change {
-        Change::Write { before, content } => draft.write(before, content),
+        Change::Write { before, content } => builder.write(before, content),
         Change::Replace { before, edits } => match apply(before, edits) {
-            Ok(content) => draft.write(before, &content),
-            Err(why) => draft.fragments(&why, edits),
+            Ok(content) => builder.write(before, &content),
+            Err(why) => builder.fragments(&why, edits),
         },
-        Change::Patch(patch) => draft.patch(patch),
-        Change::Delete(before) => draft.delete(before),
+        Change::Patch(patch) => builder.patch(patch),
+        Change::Delete(before) => builder.delete(before),
     }
-    let Hunks { list: hunks, added, removed, hidden, .. } = draft.hunks;
-    let note = (!draft.notes.is_empty()).then(|| escape(&draft.notes.join(". ")));
+    let Hunks { list: hunks, added, removed, hidden, .. } = builder.hunks;
+    let note = (!builder.notes.is_empty()).then(|| escape(&builder.notes.join(". ")));
     (Diff { path: escape(&file.path), note, added, removed, hunks }, hidden)
 }
 
 #[derive(Default)]
-struct Draft {
+struct DiffBuilder {
     notes: Vec<String>,
     hunks: Hunks,
 }
 
-impl Draft {
+impl DiffBuilder {
     fn note(&mut self, note: impl Into<String>) {
         self.notes.push(note.into());
     }

@@ -1,5 +1,5 @@
-//! A chat as a person reads it. Nothing is allowed on the strength of it, so unlike a card it may cut
-//! what is long, and it lets the joiners in emoji and in scripts do their work.
+//! A chat as a person reads it. No allow depends on it, so unlike a card it may cut long text, and it
+//! leaves the joiners in emoji and in scripts unescaped.
 
 use super::text::unmark_ordinary;
 use super::{diff, escape, excerpt, line, markdown};

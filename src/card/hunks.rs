@@ -1,4 +1,4 @@
-//! Two texts to hunks, in time linear in their size. Running out of time shows more, never less.
+//! Compares two texts in time linear in their size. If that runs out, both are shown whole.
 
 use super::text::{hides, push_escaped};
 use crate::protocol::card::Hunk;
@@ -9,7 +9,7 @@ use std::time::Instant;
 
 const CONTEXT: usize = 3;
 
-/// Hunks in the making.
+/// Builds a diff's hunks.
 #[derive(Default)]
 pub struct Hunks {
     pub list: Vec<Hunk>,
@@ -56,7 +56,7 @@ impl Hunks {
         }
     }
 
-    /// Shows all of `old` going and all of `new` coming.
+    /// Shows all of `old` as removed and all of `new` as added.
     pub fn whole(&mut self, old: &str, new: &str) {
         if !old.is_empty() || !new.is_empty() {
             self.open((!old.is_empty()).then_some(1), (!new.is_empty()).then_some(1));

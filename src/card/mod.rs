@@ -1,4 +1,4 @@
-//! What a person reads. What you see is what you allow: a card holds the whole request, escaped.
+//! What a person reads. A card holds the whole request, escaped, since an allow covers all of it.
 //!
 //! Nothing here does I/O.
 
@@ -18,13 +18,14 @@ use crate::protocol::card::{Block, Card, Kind};
 use crate::protocol::hook::{Ask, Before, Change, FileChange, Origin, Subject};
 use crate::protocol::limits::SUMMARY_CHARS;
 use crate::protocol::{Choice, Question};
-use risk::{Flag, Survey};
+use crate::syntax::path::Guarded;
+use risk::{Flag, RiskScanner};
 use serde_json::Value;
 use std::path::Path;
 
 /// The card for a request. `home` is what `~` means to the agent.
-pub fn build(ask: &Ask, origin: &Origin, home: &Path) -> Card {
-    let mut survey = Survey::new(origin, home);
+pub fn build(ask: &Ask, origin: &Origin, home: &Path, guarded: &Guarded) -> Card {
+    let mut scanner = RiskScanner::new(origin, home, guarded);
     let mut hidden = text::hides(&ask.call.tool);
     let mut show = |text: &str| {
         hidden |= text::hides(text);
@@ -33,14 +34,14 @@ pub fn build(ask: &Ask, origin: &Origin, home: &Path) -> Card {
     let (mut blocks, mut questions) = (Vec::new(), Vec::new());
     match &ask.subject {
         Subject::Command(command) => {
-            survey.command(command);
+            scanner.command(command);
             blocks.push(Block::Command { text: show(command) });
         }
         Subject::Files(files) => {
             for file in files {
                 let (diff, hidden) = change::diff_from(&origin.cwd, file);
-                survey.file(file);
-                survey.raise_if(hidden || text::hides(&file.path), Flag::HiddenCharacters);
+                scanner.file(file);
+                scanner.raise_if(hidden || text::hides(&file.path), Flag::HiddenCharacters);
                 blocks.push(Block::Diff(diff));
             }
         }
@@ -50,7 +51,7 @@ pub fn build(ask: &Ask, origin: &Origin, home: &Path) -> Card {
         Subject::Other => {}
     }
     for (label, value) in &ask.details {
-        survey.detail(&ask.call.tool, label, value);
+        scanner.detail(&ask.call.tool, label, value);
         let text = match value {
             Value::String(text) => show(text),
             _ => show(&format!("{value:#}")),
@@ -64,9 +65,9 @@ pub fn build(ask: &Ask, origin: &Origin, home: &Path) -> Card {
         });
     }
     let reason = ask.reason.as_deref().map(show);
-    survey.raise_if(hidden, Flag::HiddenCharacters);
+    scanner.raise_if(hidden, Flag::HiddenCharacters);
     let (kind, title, summary) = heading(ask, &origin.project);
-    Card { kind, title, summary, reason, risks: survey.risks(), blocks, questions }
+    Card { kind, title, summary, reason, risks: scanner.risks(), blocks, questions }
 }
 
 fn question(asked: &Question, show: &mut impl FnMut(&str) -> String) -> Question {

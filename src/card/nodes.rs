@@ -1,4 +1,4 @@
-//! Markdown to nodes, hiding nothing: whatever the parser passes over, other than markup, stays text.
+//! Renders Markdown as nodes. Whatever the parser skips, other than markup, is kept as text.
 
 use super::escape;
 use crate::protocol::card::{Element, Node};
@@ -15,7 +15,7 @@ pub fn markdown(source: &str) -> Vec<Node> {
     if source.len() > MARKDOWN_BYTES {
         return as_written();
     }
-    let mut tree = Tree { source, read: 0, open: vec![element("")], too_deep: 0, links: Vec::new() };
+    let mut tree = TreeBuilder { source, read: 0, open: vec![element("")], too_deep: 0, links: Vec::new() };
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
     for (count, (event, range)) in Parser::new_ext(source, options).into_offset_iter().enumerate() {
         if count == MARKDOWN_PARTS {
@@ -35,7 +35,7 @@ fn holding(tag: &str, text: &str) -> Node {
     Node::Element(Element { children: vec![Node::Text(escape(text))], ..element(tag) })
 }
 
-struct Tree<'a> {
+struct TreeBuilder<'a> {
     source: &'a str,
     /// How much of the source is accounted for.
     read: usize,
@@ -47,7 +47,7 @@ struct Tree<'a> {
     links: Vec<(CowStr<'a>, CowStr<'a>)>,
 }
 
-impl<'a> Tree<'a> {
+impl<'a> TreeBuilder<'a> {
     fn take(&mut self, event: Event<'a>, range: Range<usize>) {
         if let Event::End(tag) = event {
             return self.end(tag, range.end);

@@ -16,7 +16,12 @@ pub fn card_in(cwd: &str, tool: &str, subject: Subject, details: Value) -> Card 
         gate: false,
     };
     let origin = Origin { cwd: cwd.into(), project: "/home/dev/reins".into(), ..Origin::default() };
-    build(&ask, &origin, Path::new("/home/dev"))
+    let guarded = Guarded {
+        commands: vec!["claude"],
+        settings: vec![".claude$", ".claude/settings.local.json", ".codex/config.toml"],
+        plugins: vec!["extensions/reins.js"],
+    };
+    build(&ask, &origin, Path::new("/home/dev"), &guarded)
 }
 
 pub fn card(tool: &str, subject: Subject, details: Value) -> Card {

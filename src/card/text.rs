@@ -79,7 +79,7 @@ fn is_ordinary(before: char, c: char) -> bool {
 }
 
 /// Whether `text` has a hidden character that deserves a warning. Ordinary ones are spelled out like
-/// any other, but warning of them would cry wolf.
+/// any other, but a warning about them would be a false alarm.
 pub(super) fn hides(text: &str) -> bool {
     let mut pairs = std::iter::once(' ').chain(text.chars()).zip(text.char_indices());
     !is_plain(text) && pairs.any(|(before, (at, c))| needs_mark(text, at, c) && !is_ordinary(before, c))

@@ -1,8 +1,8 @@
 //! `reins agents`.
 
 use super::out;
-use crate::agents::wiring::{self, Gate, State};
-use crate::agents::{self, Agent, Trust};
+use crate::agents::install::{Gate, Trust, WiringState, WiringStatus};
+use crate::agents::{self, Agent};
 use crate::card;
 use crate::protocol::api::Session;
 use crate::sys::Result;
@@ -26,30 +26,30 @@ pub struct Standing {
     pub label: &'static str,
     pub installed: bool,
     #[serde(flatten)]
-    pub status: wiring::Status,
+    pub status: WiringStatus,
     pub trust: Option<Trust>,
     #[serde(skip)]
     next_step: Option<&'static str>,
     pub file: String,
-    can: &'static [&'static str],
+    can: Vec<&'static str>,
     sessions: Vec<Session>,
 }
 
 /// Asks every agent at once, since some take a second to say their version.
 pub fn survey(paths: &Paths, sessions: &[Session]) -> Vec<Standing> {
-    let ask = |agent: &dyn Agent| {
+    let ask = |agent: &'static Agent| {
         let wiring = agent.wiring(paths);
         let status = wiring.status(paths);
         Standing {
-            name: agent.name(),
-            label: agent.label(),
+            name: agent.name,
+            label: agent.label,
             installed: status.version.is_some(),
             status,
-            trust: agent.trust(paths),
-            next_step: wiring.next_step,
+            trust: agent.trust.map(|ask| ask(paths)),
+            next_step: agent.next_step,
             file: wiring.file.display().to_string(),
             can: agent.abilities(),
-            sessions: sessions.iter().filter(|session| session.agent == agent.label()).cloned().collect(),
+            sessions: sessions.iter().filter(|session| session.agent == agent.label).cloned().collect(),
         }
     };
     thread::scope(|scope| {
@@ -74,19 +74,19 @@ impl Standing {
     }
 
     pub fn wiring(&self) -> String {
-        let trust = match self.trust.filter(|_| matches!(self.status.state, State::Wired { .. })) {
+        let trust = match self.trust.filter(|_| matches!(self.status.state, WiringState::Wired { .. })) {
             Some(Trust::Trusted) => ", trusted",
             Some(Trust::Unknown) => ", trust unknown",
             Some(Trust::Modified | Trust::Untrusted) => ", not trusted",
             None => "",
         };
         let state = match self.status.state {
-            State::NotWired => "not wired",
-            State::Wired { gate: Gate::Prompts } => "wired",
-            State::Wired { gate: Gate::Tools } => "wired, gating tools",
-            State::Stale { .. } => "stale",
-            State::Foreign => "foreign",
-            State::Broken { .. } => "broken",
+            WiringState::NotWired => "not wired",
+            WiringState::Wired { gate: Gate::Prompts } => "wired",
+            WiringState::Wired { gate: Gate::Tools } => "wired, gating tools",
+            WiringState::Stale { .. } => "stale",
+            WiringState::Foreign => "foreign",
+            WiringState::Broken { .. } => "broken",
         };
         format!("{state}{trust}")
     }
@@ -111,8 +111,8 @@ pub fn run(args: &Args) -> Result<()> {
     out::table(["AGENT", "VERSION", "WIRING", "SESSIONS", "CAN"], agents.iter().map(row));
     for agent in &agents {
         let trouble = match &agent.status.state {
-            State::Stale { why, .. } => Some(why.clone()),
-            State::Broken { why } => Some(why.to_string()),
+            WiringState::Stale { why, .. } => Some(why.clone()),
+            WiringState::Broken { why } => Some(why.to_string()),
             _ => agent.distrust().map(|(why, fix)| format!("{why}. {fix}")),
         };
         if let Some(trouble) = trouble {

@@ -2,7 +2,7 @@
 //! "deny", and stray output can reach the model.
 
 use super::out;
-use crate::agents::{Agent, named};
+use crate::agents::{self, Agent, named};
 use crate::client::plain;
 use crate::sys::Result;
 use crate::{card, shim};
@@ -11,8 +11,6 @@ use clap::error::ErrorKind;
 use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
 use std::panic;
-
-const USUAL_AGENT: &str = "claude";
 
 /// Carry one agent event to the daemon, and a verdict back
 ///
@@ -25,8 +23,8 @@ pub struct Args {
     #[arg(required_unless_present = "relay")]
     event: Option<String>,
     /// The agent that sends it
-    #[arg(long, default_value = USUAL_AGENT, value_parser = super::agent_parser())]
-    agent: &'static dyn Agent,
+    #[arg(long, default_value = agents::DEFAULT, value_parser = super::agent_parser())]
+    agent: &'static Agent,
     /// Report the call, and never wait for an answer
     #[arg(long)]
     watch: bool,
@@ -41,7 +39,7 @@ pub fn main(arguments: impl Iterator<Item = OsString>) {
     // Most runs name only an event, and clap would be a tenth of their time.
     if let [_, event] = &arguments[..]
         && let Some(event) = event.to_str().filter(|event| !event.starts_with('-'))
-        && let Some(agent) = named(USUAL_AGENT)
+        && let Some(agent) = named(agents::DEFAULT)
     {
         return run(&Args { event: Some(event.into()), agent, watch: false, relay: false });
     }
@@ -68,7 +66,9 @@ fn carry(args: &Args) -> Result<Option<String>> {
     match &args.event {
         Some(event) => shim::run(args.agent, event, args.watch),
         None => {
-            shim::relay::run(args.agent, |ask, origin, home| plain::card(&card::build(ask, origin, home)))?;
+            shim::relay::run(args.agent, |ask, origin, home| {
+                plain::card(&card::build(ask, origin, home, &agents::guarded(agents::ALL)))
+            })?;
             Ok(None)
         }
     }

@@ -1,8 +1,8 @@
 //! `reins install-hooks` and `reins uninstall-hooks`.
 
 use super::out;
-use crate::agents::Agent;
-use crate::agents::wiring::Gate;
+use crate::agents::install::Gate;
+use crate::agents::{self, Agent};
 use crate::card;
 use crate::sys::Result;
 use crate::sys::paths::Paths;
@@ -36,8 +36,8 @@ pub struct Uninstall {
 #[derive(clap::Args)]
 struct Options {
     /// The agent whose settings to change
-    #[arg(long, default_value = "claude", value_parser = super::agent_parser())]
-    agent: &'static dyn Agent,
+    #[arg(long, default_value = agents::DEFAULT, value_parser = super::agent_parser())]
+    agent: &'static Agent,
     /// Print the change as a unified diff, and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -88,7 +88,7 @@ fn run(action: Action, options: &Options) -> Result<()> {
 }
 
 /// Wires or unwires one agent, and prints nothing.
-pub fn apply(agent: &dyn Agent, paths: &Paths, action: Action, dry_run: bool) -> Result<Report> {
+pub fn apply(agent: &'static Agent, paths: &Paths, action: Action, dry_run: bool) -> Result<Report> {
     let wiring = agent.wiring(paths);
     let rewrite = match action {
         Action::Install(gate) => wiring.install(paths, gate, dry_run)?,
@@ -102,8 +102,8 @@ pub fn apply(agent: &dyn Agent, paths: &Paths, action: Action, dry_run: bool) ->
     });
     let changed = rewrite.before != rewrite.after;
     Ok(Report {
-        agent: agent.name(),
-        label: agent.label(),
+        agent: agent.name,
+        label: agent.label,
         file,
         changed,
         gate: rewrite.gate,

@@ -163,7 +163,7 @@ fn positive_duration(text: &str) -> Result<Duration, String> {
 }
 
 /// Parses `--agent`.
-fn agent_parser() -> impl TypedValueParser<Value = &'static dyn Agent> {
-    PossibleValuesParser::new(ALL.iter().map(|agent| agent.name()))
+fn agent_parser() -> impl TypedValueParser<Value = &'static Agent> {
+    PossibleValuesParser::new(ALL.iter().map(|agent| agent.name))
         .try_map(|name| named(&name).ok_or("no such agent"))
 }

@@ -1,7 +1,8 @@
 //! `reins run`.
 
 use super::out;
-use crate::agents::{self, program};
+use crate::agents;
+use crate::agents::install::program;
 use crate::card;
 use crate::sys::paths::Paths;
 use crate::sys::{self, Context, Error, Result, clock, tty};
@@ -62,7 +63,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
 fn start(paths: &Paths, Args { mut words, detach, json, .. }: Args) -> Result<ExitCode> {
     let name = words[0].to_string_lossy();
-    let known = || agents::ALL.iter().map(|agent| agent.name()).collect::<Vec<_>>().join(", ");
+    let known = || agents::ALL.iter().map(|agent| agent.name).collect::<Vec<_>>().join(", ");
     let agent = agents::named(&name)
         .ok_or_else(|| Error::new(format!("there is no agent {name:?}"), format!("try {}", known())))?;
     words[0] = program::find(agent, paths)?.into();
@@ -72,9 +73,9 @@ fn start(paths: &Paths, Args { mut words, detach, json, .. }: Args) -> Result<Ex
     // In a pipeline there is no screen to share.
     if !detach && (agents::pane().is_some() || !out::is_interactive()) {
         return Err(Command::new(&words[0]).args(&words[1..]).exec())
-            .context(format_args!("cannot run {}", agent.name()));
+            .context(format_args!("cannot run {}", agent.name));
     }
-    let run = Run::start(paths, agent.name(), &words, tty::size(), |_| {})?;
+    let run = Run::start(paths, agent.name, &words, tty::size(), |_| {})?;
     match (detach, json) {
         (false, _) => return attach(&run),
         (true, true) => out::json(&serde_json::json!({ "changed": true, "name": run.name })),

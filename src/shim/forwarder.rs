@@ -3,7 +3,7 @@
 
 use super::relay::{Describe, ToPlugin};
 use super::{await_verdict, deliver, dial};
-use crate::agents::plugin::{Reply, Request};
+use crate::agents::plugin::{EncodeVerdict, PluginRequest};
 use crate::pairing::channel::Channel;
 use crate::protocol::hook::{Event, Opening, Origin};
 use crate::protocol::limits::ASK_TIMEOUT;
@@ -17,7 +17,7 @@ use std::time::Duration;
 
 pub enum Job {
     Report(Origin, Event),
-    Ask(u64, Request),
+    Ask(u64, PluginRequest),
     Cancel(u64),
 }
 
@@ -68,7 +68,7 @@ impl Worker {
                     await_verdict(&mut channel, drop);
                 }
             }
-            Job::Ask(id, Request { origin, ask, draws_dialog, reply }) => {
+            Job::Ask(id, PluginRequest { origin, ask, draws_dialog, reply }) => {
                 let dialog = draws_dialog.then(|| (self.describe)(&ask, &origin, &self.paths.home));
                 match open(Opening::Ask(origin, ask)) {
                     Some(channel) => self.wait(id, channel, dialog, reply),
@@ -80,7 +80,7 @@ impl Worker {
     }
 
     /// Leaves a thread to wait for the verdict, and returns once the daemon has spoken or hung up.
-    fn wait(&mut self, id: u64, mut channel: Channel, dialog: Option<String>, reply: Reply) {
+    fn wait(&mut self, id: u64, mut channel: Channel, dialog: Option<String>, reply: EncodeVerdict) {
         ToPlugin::Taken { id, ms: ASK_TIMEOUT.as_millis(), dialog }.print();
         let wire = channel.wire().clone();
         let (pending, granted) = crossbeam_channel::bounded::<()>(0);

@@ -21,7 +21,7 @@ use std::time::Duration;
 const GRACE: Duration = Duration::from_millis(500);
 
 /// Runs one hook. Returns what to print, if a person answered.
-pub fn run(agent: &dyn Agent, event: &str, watch: bool) -> Result<Option<String>> {
+pub fn run(agent: &'static Agent, event: &str, watch: bool) -> Result<Option<String>> {
     // Read first, daemon or not: an agent complains of a hook that leaves its payload unread.
     let payload = read_payload()?;
     let paths = Paths::from_env()?;

@@ -5,7 +5,7 @@
 
 use super::control::ControlChannel;
 use super::forwarder::{Forwarder, Job};
-use crate::agents::plugin::{Listener, Step};
+use crate::agents::plugin::{Listener, ListenerOutput};
 use crate::agents::{Agent, surrogates};
 use crate::protocol::chat::{Order, RelayMessage};
 use crate::protocol::hook::{Ask, Event, Origin};
@@ -59,7 +59,7 @@ impl ToPlugin {
 }
 
 /// Serves a plugin until it closes stdin or its agent dies.
-pub fn run(agent: &dyn Agent, describe: Describe) -> Result<()> {
+pub fn run(agent: &'static Agent, describe: Describe) -> Result<()> {
     let paths = Paths::from_env()?;
     let mut listener =
         agent.listener(&paths).ok_or(Error::fixed("this agent has no plugin", "name one of its events"))?;
@@ -101,16 +101,16 @@ fn handle_event(
     mut id: Option<u64>,
     payload: &str,
 ) {
-    for step in listener.hear(name, payload).unwrap_or_default() {
+    for step in listener.handle(name, payload).unwrap_or_default() {
         match step {
-            Step::Report(origin, event) => {
+            ListenerOutput::Report(origin, event) => {
                 if matches!(event, Event::Ended) {
                     control.forget(&origin);
                 }
                 forwarder.send(Job::Report(origin, event), payload.len());
             }
-            Step::Stirred(origin) => control.notify(origin),
-            Step::Ask(request) => {
+            ListenerOutput::Active(origin) => control.notify(origin),
+            ListenerOutput::Ask(request) => {
                 if let Some(id) = id.take() {
                     forwarder.send(Job::Ask(id, request), payload.len());
                 }

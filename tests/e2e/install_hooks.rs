@@ -95,7 +95,7 @@ fn a_dry_run_leaves_an_empty_home_empty_with_the_real_agents_at_hand() {
     let home = Home::new();
     let (before, agents) =
         (listing(&home), format!("{}:{}", in_tests("node_modules/.bin").display(), path()));
-    let installs = reins::agents::ALL.iter().map(|agent| vec!["install-hooks", "--agent", agent.name()]);
+    let installs = reins::agents::ALL.iter().map(|agent| vec!["install-hooks", "--agent", agent.name]);
     for command in installs.chain([vec!["setup"], vec!["setup", "--undo"], vec!["uninstall-hooks"]]) {
         succeed(home.reins(&command).arg("--dry-run").env("PATH", &agents));
         assert_eq!(listing(&home), before, "{command:?}");

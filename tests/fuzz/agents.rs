@@ -1,8 +1,8 @@
 //! The targets that take an agent's text. Whatever comes of it, a card is inert and a client can read it.
 
 use crate::targets::{assert_inert, text};
-use reins::agents::plugin::Step;
-use reins::agents::{Hook, named};
+use reins::agents::plugin::ListenerOutput;
+use reins::agents::{ALL, Hook, guarded, named};
 use reins::card;
 use reins::client::plain;
 use reins::protocol::card::Card;
@@ -37,7 +37,12 @@ pub fn recorded(agent: &str, ending: &str) -> Vec<Vec<u8>> {
 }
 
 pub fn event_stream() -> String {
-    let card = card::build(&ask(Subject::Plan("# a\n- b".into())), &Origin::default(), Path::new("/h"));
+    let card = card::build(
+        &ask(Subject::Plan("# a\n- b".into())),
+        &Origin::default(),
+        Path::new("/h"),
+        &guarded(ALL),
+    );
     let request = json!({
         "type": "request", "id": "a-1", "seq": 1, "session": null, "agent": "a", "project": "p", "tool": "t",
         "wait": Wait::Shared, "silence": Silence::Prompts, "gate": false, "at": 1, "left_ms": 1, "card": card,
@@ -60,7 +65,7 @@ pub fn assert_all_inert(value: &Value) {
 }
 
 fn show(ask: &Ask, origin: &Origin, home: &Path) {
-    let card = card::build(ask, origin, home);
+    let card = card::build(ask, origin, home, &guarded(ALL));
     let sent = serde_json::to_string(&[&card]).unwrap();
     serde_json::from_str::<[Card; 1]>(&sent).unwrap();
     assert_all_inert(&serde_json::from_str(&sent).unwrap());
@@ -144,10 +149,10 @@ fn relay(agent: &str, events: &[(String, Value)], home: &Path) {
         "pid": 1, "session": "s", "cwd": home, "directory": home, "worktree": home, "plugins": [],
         "headless": true, "auto": false, "gate": "tools",
     });
-    listener.hear("hello", &hello.to_string()).unwrap();
+    listener.handle("hello", &hello.to_string()).unwrap();
     for (name, payload) in events {
-        for step in listener.hear(name, &payload.to_string()).unwrap_or_default() {
-            if let Step::Ask(request) = step {
+        for step in listener.handle(name, &payload.to_string()).unwrap_or_default() {
+            if let ListenerOutput::Ask(request) = step {
                 show(&request.ask, &request.origin, home);
                 (request.reply)(Verdict::Allow { answers: Vec::new() });
             }

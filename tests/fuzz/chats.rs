@@ -3,7 +3,7 @@
 use crate::agents::assert_all_inert;
 use crate::targets::text;
 use reins::agents::named;
-use reins::agents::steering::{Keyboard, Reader, Way};
+use reins::agents::steering::{Keyboard, PaneProgram, SteeringMethod};
 use reins::card;
 use reins::protocol::chat::{Item, Record};
 use reins::protocol::terminal::Size;
@@ -28,12 +28,12 @@ pub fn recorded(agent: &str) -> Vec<String> {
 
 /// However it is paged, a transcript holds the same records.
 fn transcript(agent: &str, input: &[u8], home: &Path) {
-    let mut shelf = named(agent).unwrap().shelf(&Paths::under(home.into()), None).unwrap();
+    let mut folders = named(agent).unwrap().transcripts(&Paths::under(home.into()), None).unwrap();
     let path = home.join("chat.jsonl");
-    shelf.roots = vec![home.into()];
+    folders.roots = vec![home.into()];
     let _ = fs::remove_file(&path);
     fs::write(&path, input).unwrap();
-    let transcript = shelf.open(&path).unwrap().unwrap();
+    let transcript = folders.open(&path).unwrap().unwrap();
     let pages = |count| {
         let newest = transcript.page(transcript.end(), count);
         let pages: Vec<_> =
@@ -42,7 +42,7 @@ fn transcript(agent: &str, input: &[u8], home: &Path) {
     };
     let records = pages(1);
     assert!(records == pages(usize::MAX));
-    transcript.heading(shelf.folder);
+    transcript.cwd();
     show(records);
 }
 
@@ -68,8 +68,8 @@ pub fn opencode_messages(input: &[u8], home: &Path) {
 struct Showing(String);
 
 impl Keyboard for Showing {
-    fn reader(&self) -> Result<Reader> {
-        Ok(Reader { arguments: vec!["claude".into()], has_status: true })
+    fn program(&self) -> Result<PaneProgram> {
+        Ok(PaneProgram { arguments: vec!["claude".into()], has_status: true })
     }
     fn screen(&self) -> Result<String> {
         Ok(self.0.clone())
@@ -89,7 +89,7 @@ impl Keyboard for Showing {
 }
 
 pub fn claude_screen(input: &[u8], _: &Path) {
-    let Way::Keys(stop) = named("claude").unwrap().ways(true).stop else {
+    let SteeringMethod::Keys(stop) = (named("claude").unwrap().steering)(true).stop else {
         panic!("it is not stopped by keys")
     };
     let screen = Showing(text(input));

@@ -1,73 +1,50 @@
 //! Claude Code.
 
+mod edits;
+mod hooks;
 mod host;
-mod payload;
 mod plain;
-mod reply;
-mod request;
 mod status;
 mod transcript;
 mod typing;
-mod wiring;
 
-use super::steering::{Way, Ways};
-use super::transcript::Shelf;
-use super::wiring::Wiring;
-use super::{Agent, Hook};
-use crate::protocol::hook::{Event, Opening, Origin, Verdict};
-use crate::protocol::{DeskStatus, SessionId};
-use crate::sys::Result;
-use crate::sys::paths::Paths;
-use std::path::{Path, PathBuf};
+use super::steering::{SteeringMethod, SteeringMethods};
+use super::tools::{EditFields, ToolKind, Tools};
+use super::{Agent, ConfigFolder, Integration};
 
-pub struct Claude;
+const EDIT: EditFields = EditFields { old: "old_string", new: "new_string", all: Some("replace_all") };
 
-const QUESTION_TOOL: &str = "AskUserQuestion";
-const PLAN_TOOL: &str = "ExitPlanMode";
+const TOOLS: Tools = Tools {
+    adjust: edits::delete_line_ends,
+    ..Tools::new(&[
+        ("Bash", ToolKind::Shell { command: "command" }),
+        ("PowerShell", ToolKind::Shell { command: "command" }),
+        ("Write", ToolKind::Write { path: "file_path", content: "content" }),
+        ("Edit", ToolKind::Edit { path: "file_path", edit: EDIT }),
+        ("MultiEdit", ToolKind::MultiEdit { path: "file_path", list: "edits", edit: EDIT }),
+        ("AskUserQuestion", ToolKind::Questions { list: "questions" }),
+        ("ExitPlanMode", ToolKind::Plan { text: "plan" }),
+    ])
+};
 
-/// The folder of its settings, transcripts and status files.
-fn config_dir(paths: &Paths) -> PathBuf {
-    paths.configured("CLAUDE_CONFIG_DIR", ".claude")
-}
-
-impl Agent for Claude {
-    fn name(&self) -> &'static str {
-        "claude"
-    }
-
-    fn label(&self) -> &'static str {
-        "Claude Code"
-    }
-
-    fn abilities(&self) -> &'static [&'static str] {
-        &["approvals", "questions", "plans", "turns", "chat", "messages"]
-    }
-
-    fn wiring(&self, paths: &Paths) -> Wiring {
-        wiring::wiring(paths)
-    }
-
-    fn ways(&self, _: bool) -> Ways {
-        Ways { send: Way::Keys(typing::send), stop: Way::Keys(|keyboard, _| typing::stop(keyboard)) }
-    }
-
-    fn shelf(&self, paths: &Paths, moved: Option<&Path>) -> Option<Shelf> {
-        Some(transcript::shelf(moved.map_or_else(|| config_dir(paths).join("projects"), PathBuf::from)))
-    }
-
-    fn read(&self, hook: &Hook) -> Result<Option<Opening>> {
-        payload::read(hook)
-    }
-
-    fn reply(&self, hook: &Hook, verdict: Verdict) -> Result<String> {
-        reply::write(hook, verdict)
-    }
-
-    fn running(&self, paths: &Paths) -> Vec<(Origin, Event)> {
-        status::running(paths)
-    }
-
-    fn desk_status(&self, file: &Path, session: &SessionId) -> Option<DeskStatus> {
-        status::read(file, session)
-    }
-}
+pub static CLAUDE: Agent = Agent {
+    name: "claude",
+    label: "Claude Code",
+    command: "claude",
+    program_folders: &[".claude/local"],
+    config: ConfigFolder::Own { variable: "CLAUDE_CONFIG_DIR", default: ".claude" },
+    guarded_paths: ".claude$ .claude/* .claude/settings* .claude/settings.json .claude/settings.local.json \
+        .claude/hooks .claude/plugins .claude/.credentials.json .claude.json .mcp.json etc/claude-code \
+        managed-settings.json",
+    tools: TOOLS,
+    wired_file: "settings.json",
+    integration: Integration::Hooks(&hooks::HOOKS),
+    transcript: Some(transcript::FORMAT),
+    steering: |_| SteeringMethods {
+        send: SteeringMethod::Keys(typing::send),
+        stop: SteeringMethod::Keys(|keyboard, _| typing::stop(keyboard)),
+    },
+    running: status::running,
+    desk_status: status::read,
+    ..Agent::BASE
+};

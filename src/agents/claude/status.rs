@@ -3,7 +3,7 @@
 //!
 //! They are internal to Claude Code (read in 2.1.358), so anything unexpected means "unknown".
 
-use super::{Claude, config_dir};
+use super::CLAUDE;
 use crate::agents::origin;
 use crate::protocol::hook::{Event, Origin};
 use crate::protocol::{DeskStatus, SessionId};
@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Status {
+struct StatusFile {
     session_id: Option<SessionId>,
     status: String,
     status_updated_at: Option<u64>,
@@ -24,13 +24,13 @@ struct Status {
     entrypoint: Option<String>,
 }
 
-fn load(path: &Path) -> Option<Status> {
-    let status: Status = serde_json::from_slice(&file::read(path, 1 << 16).ok()??).ok()?;
+fn load(path: &Path) -> Option<StatusFile> {
+    let status: StatusFile = serde_json::from_slice(&file::read(path, 1 << 16).ok()??).ok()?;
     matches!(status.status.as_str(), "waiting" | "busy" | "idle").then_some(status)
 }
 
 pub fn read(path: &Path, session: &SessionId) -> Option<DeskStatus> {
-    let Status { session_id, status, status_updated_at: since, .. } = load(path)?;
+    let StatusFile { session_id, status, status_updated_at: since, .. } = load(path)?;
     let ours = session_id.is_none_or(|id| id == *session);
     ours.then_some(DeskStatus { prompting: status == "waiting", idle: status == "idle", since })
 }
@@ -47,10 +47,10 @@ pub fn running(paths: &Paths) -> Vec<(Origin, Event)> {
             pid: status.pid,
             status_file: Some(path),
             pane: origin::pane_in(|name| process.variable(name)),
-            ..origin::of(&Claude, &status.cwd?)
+            ..origin::of(&CLAUDE, &status.cwd?)
         };
         Some((origin, if status.status == "idle" { Event::Started } else { Event::Working }))
     };
-    let files = config_dir(paths).join("sessions").read_dir().into_iter().flatten().flatten();
+    let files = CLAUDE.config_dir(paths).join("sessions").read_dir().into_iter().flatten().flatten();
     files.filter_map(|entry| session(entry.path())).collect()
 }

@@ -1,23 +1,26 @@
 //! Claude Code's transcript. Only the conversation is taken: other records hold whole system prompts.
 
-use crate::agents::transcript::Shelf;
-use crate::agents::transcript::said::{self, list, string, text, words};
+use super::TOOLS;
+use crate::agents::transcript::TranscriptFormat;
+use crate::agents::transcript::content::{self, list, string, text, unless_blank};
 use crate::protocol::chat::Said;
 use serde_json::Value;
-use std::path::PathBuf;
 
-pub fn shelf(root: PathBuf) -> Shelf {
-    let session: fn(&str) -> Option<&str> = |name| (!name.starts_with("agent-")).then_some(name);
-    Shelf { roots: vec![root], depth: 1, session, read, folder: "/cwd" }
-}
+pub const FORMAT: TranscriptFormat = TranscriptFormat {
+    folder: "projects",
+    depth: 1,
+    session: |name| (!name.starts_with("agent-")).then_some(name),
+    read,
+    ..TranscriptFormat::BASE
+};
 
 fn read(line: Value) -> Vec<Said> {
     let (content, attachment) = (&line["message"]["content"], &line["attachment"]);
     match line["type"].as_str().filter(|_| line["isSidechain"] != true && line["isMeta"] != true) {
         Some("assistant") if line["isApiErrorMessage"] == true => vec![Said::Failure(text(content))],
-        Some("assistant") if content.is_string() => Vec::from_iter(words(Said::Agent, text(content))),
+        Some("assistant") if content.is_string() => Vec::from_iter(unless_blank(Said::Agent, text(content))),
         Some("assistant") => list(content).iter().filter_map(reply).collect(),
-        Some("user") if line["isCompactSummary"] == true => vec![Said::Note(said::COMPACTED.into())],
+        Some("user") if line["isCompactSummary"] == true => vec![Said::Note(content::COMPACTED.into())],
         Some("user") => list(content).iter().filter_map(result).chain(prompt(&line, content)).collect(),
         // A message that was sent during a turn has no `user` record.
         Some("attachment") if attachment["type"] == "queued_command" => {
@@ -29,8 +32,8 @@ fn read(line: Value) -> Vec<Said> {
 
 fn reply(block: &Value) -> Option<Said> {
     match block["type"].as_str()? {
-        "text" => words(Said::Agent, string(&block["text"])),
-        "tool_use" => Some(said::call(&block["id"], &block["name"], &block["input"])),
+        "text" => unless_blank(Said::Agent, string(&block["text"])),
+        "tool_use" => Some(content::call(&TOOLS, &block["id"], &block["name"], &block["input"])),
         _ => None,
     }
 }
@@ -48,28 +51,28 @@ fn inside<'a>(text: &'a str, tag: &str) -> Option<&'a str> {
     Some(text.split_once(&format!("<{tag}>"))?.1.split_once(&format!("</{tag}>"))?.0.trim())
 }
 
-/// Without the lines that Claude Code puts around a long paste.
+/// `text` without the lines that Claude Code puts around a long paste.
 fn unwrapped(text: &str) -> String {
     let is_tag =
         |line: &&str| line.starts_with("<pasted_content id=") || line.starts_with("</pasted_content");
     text.split_inclusive('\n').filter(|line| !is_tag(line)).collect()
 }
 
-/// Claude Code puts much in the user's mouth that the user never said.
+/// A `user` record as the user typed it. Many such records are written by Claude Code itself.
 fn prompt(record: &Value, content: &Value) -> Option<Said> {
     let text = text(content);
     let opening = text.strip_prefix('<').and_then(|rest| rest.split_once('>')).map(|(tag, _)| tag);
     let tagged = |tag| inside(&text, tag).unwrap_or_default();
     match (record["origin"]["kind"].as_str(), opening) {
         (_, Some("command-name" | "command-message")) => {
-            words(Said::User, format!("{} {}", tagged("command-name"), tagged("command-args")))
+            unless_blank(Said::User, format!("{} {}", tagged("command-name"), tagged("command-args")))
         }
-        (_, Some("bash-input")) => words(Said::User, format!("! {}", tagged("bash-input"))),
-        (Some("human"), _) => words(Said::User, unwrapped(&text)),
-        (_, Some("task-notification")) => words(Said::Note, tagged("summary").into()),
+        (_, Some("bash-input")) => unless_blank(Said::User, format!("! {}", tagged("bash-input"))),
+        (Some("human"), _) => unless_blank(Said::User, unwrapped(&text)),
+        (_, Some("task-notification")) => unless_blank(Said::Note, tagged("summary").into()),
         (_, Some("bash-stdout" | "local-command-stdout" | "system-reminder")) => None,
-        _ if text.starts_with("[Request interrupted") => Some(Said::Note(said::INTERRUPTED.into())),
-        (None, _) if record["rowSource"] != "harness" => words(Said::User, text),
+        _ if text.starts_with("[Request interrupted") => Some(Said::Note(content::INTERRUPTED.into())),
+        (None, _) if record["rowSource"] != "harness" => unless_blank(Said::User, text),
         _ => None,
     }
 }

@@ -23,7 +23,7 @@ const UNSENT: &str = "the message is in the input box at the desk, and has not b
 
 /// The input box, and the hints above it.
 #[derive(Debug, PartialEq)]
-struct Input {
+struct InputBox {
     /// Whether Enter would run the text as a command.
     shell: bool,
     /// Without white space, and empty if it only shows a suggestion.
@@ -32,7 +32,7 @@ struct Input {
     is_inserting: bool,
 }
 
-impl Input {
+impl InputBox {
     /// Finds the box: a prompt sign at the left edge, between the screen's last two rules.
     fn on(screen: &str) -> Option<Self> {
         let height = NonZero::<u16>::MIN.saturating_add(screen.lines().count().min(1000) as u16);
@@ -64,12 +64,12 @@ impl Input {
     }
 }
 
-fn look(keyboard: &dyn Keyboard) -> Result<Option<Input>> {
-    Ok(Input::on(&keyboard.screen()?))
+fn look(keyboard: &dyn Keyboard) -> Result<Option<InputBox>> {
+    Ok(InputBox::on(&keyboard.screen()?))
 }
 
 /// Looks until the screen is as `wanted` or it is too late, and returns the last look.
-fn watch(keyboard: &dyn Keyboard, wanted: impl Fn(Option<&Input>) -> bool) -> Result<Option<Input>> {
+fn watch(keyboard: &dyn Keyboard, wanted: impl Fn(Option<&InputBox>) -> bool) -> Result<Option<InputBox>> {
     let deadline = clock::now() + SCREEN_TIMEOUT;
     loop {
         let input = look(keyboard)?;
@@ -138,7 +138,7 @@ fn pastes(text: &str) -> Vec<&str> {
 }
 
 pub fn send(keyboard: &dyn Keyboard, text: &str) -> Result<()> {
-    let reader = keyboard.reader()?;
+    let reader = keyboard.program()?;
     if !(reader.has_status || host::is_claude(&reader.arguments) || look(keyboard)?.is_some()) {
         return plain::send(keyboard, &reader.arguments, text);
     }
@@ -152,7 +152,7 @@ pub fn send(keyboard: &dyn Keyboard, text: &str) -> Result<()> {
 
     let ending =
         |text: &str| text.chars().rev().filter(char::is_ascii_alphanumeric).take(12).collect::<String>();
-    let holds_it = |input: &Input| {
+    let holds_it = |input: &InputBox| {
         let is_folded = input.text.starts_with("[Pastedtext");
         !input.text.is_empty() && (is_folded || ending(&input.text) == ending(&text))
     };
@@ -164,7 +164,8 @@ pub fn send(keyboard: &dyn Keyboard, text: &str) -> Result<()> {
         ));
     }
     keyboard.enter().map_err(unsent)?;
-    let is_taken = |input: Option<&Input>| input.is_none_or(|input| !holds_it(input) || input.text == draft);
+    let is_taken =
+        |input: Option<&InputBox>| input.is_none_or(|input| !holds_it(input) || input.text == draft);
     // The message may well have ended the agent, or closed its pane.
     match watch(keyboard, is_taken) {
         Ok(input) if !is_taken(input.as_ref()) => Err(UNSENT.into()),
@@ -187,12 +188,12 @@ mod tests {
 
     #[test]
     fn only_the_input_box_is_taken_for_it_and_a_suggestion_is_no_draft() {
-        let read = |inside: &str| Input::on(&format!("❯ old\n\n────\n{inside}\n────\n  hint\n"));
+        let read = |inside: &str| InputBox::on(&format!("❯ old\n\n────\n{inside}\n────\n  hint\n"));
         assert!(read("❯\u{A0}").unwrap().is_clear());
         assert!(read("❯\u{A0}\x1b[7mT\x1b[0;2mry this\x1b[0m").unwrap().is_clear());
         assert_eq!(read("❯\u{A0}1. a\n  ──── b").unwrap().text, "1.a────b");
         assert!(read("!\u{A0}").unwrap().shell);
-        assert_eq!([read(" Which one?\n❯ 1. This"), read("❯ 1. Yes"), Input::on("")], [None, None, None]);
+        assert_eq!([read(" Which one?\n❯ 1. This"), read("❯ 1. Yes"), InputBox::on("")], [None, None, None]);
     }
 
     #[test]

@@ -10,7 +10,7 @@ const VALUED: &str = "-c --config --enable --disable --remote --remote-auth-toke
     --model --local-provider -p --profile -s --sandbox -C --cd --add-dir -a --ask-for-approval";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum HostKind {
     /// The TUI itself, so the hook's environment is that of its terminal.
     Tui,
     /// Nobody can be prompted.
@@ -20,7 +20,7 @@ pub enum Kind {
 }
 
 /// The nearest Codex above this process: its pid and kind.
-pub fn find() -> Option<(u32, Kind)> {
+pub fn find() -> Option<(u32, HostKind)> {
     let codex = process::lineage(parent_id()).find(|ancestor| ancestor.name.starts_with("codex"))?;
     Some((codex.pid, kind(&codex.arguments()?)))
 }
@@ -31,18 +31,18 @@ pub fn program(pid: u32) -> Option<PathBuf> {
     (program.is_absolute() && program.ends_with("codex")).then_some(program)
 }
 
-fn kind(arguments: &[String]) -> Kind {
+fn kind(arguments: &[String]) -> HostKind {
     let mut words = arguments.iter().skip(1).map(String::as_str);
     while let Some(word) = words.next() {
         match word {
-            "exec" | "e" | "review" => return Kind::Headless,
-            "app-server" | "mcp-server" | "remote-control" => return Kind::Server,
+            "exec" | "e" | "review" => return HostKind::Headless,
+            "app-server" | "mcp-server" | "remote-control" => return HostKind::Server,
             _ if VALUED.split(' ').any(|option| option == word) => drop(words.next()),
             _ if word == "--" || !word.starts_with('-') => break,
             _ => {}
         }
     }
-    Kind::Tui
+    HostKind::Tui
 }
 
 #[cfg(test)]
@@ -52,12 +52,12 @@ mod tests {
     #[test]
     fn only_the_subcommand_decides_the_kind() {
         for (line, expected) in [
-            ("codex", Kind::Tui),
-            ("codex -C exec resume e", Kind::Tui),
-            ("codex -- review", Kind::Tui),
-            ("codex --search -m big e hello", Kind::Headless),
-            ("codex --model=big exec resume", Kind::Headless),
-            ("codex app-server --managed-daemon", Kind::Server),
+            ("codex", HostKind::Tui),
+            ("codex -C exec resume e", HostKind::Tui),
+            ("codex -- review", HostKind::Tui),
+            ("codex --search -m big e hello", HostKind::Headless),
+            ("codex --model=big exec resume", HostKind::Headless),
+            ("codex app-server --managed-daemon", HostKind::Server),
         ] {
             assert_eq!(kind(&line.split(' ').map(String::from).collect::<Vec<_>>()), expected, "{line}");
         }

@@ -1,86 +1,51 @@
 //! Codex. The quirks named in this folder are those of 0.177.4.
 
+mod hooks;
 mod host;
 mod notes;
-mod payload;
 mod request;
 mod server;
 mod steering;
 mod transcript;
 mod trust;
-mod wiring;
+mod websocket;
 
-use super::steering::{Way, Ways};
-use super::transcript::Shelf;
-use super::wiring::Wiring;
-use super::{Agent, Hook, Trust};
-use crate::protocol::hook::{Opening, Verdict};
-use crate::sys::Result;
-use crate::sys::paths::Paths;
-use std::path::{Path, PathBuf};
+use super::install::Trust;
+use super::steering::{SteeringMethod, SteeringMethods};
+use super::tools::{ToolKind, Tools};
+use super::{Ability, Agent, ConfigFolder, Integration};
 
-pub struct Codex;
-
-const DEFAULT_HOME: &str = ".codex";
 const SHELL_TOOL: &str = "Bash";
 const PATCH_TOOL: &str = "apply_patch";
 
-/// The folder of its settings and transcripts.
-fn config_dir(paths: &Paths) -> PathBuf {
-    paths.configured("CODEX_HOME", DEFAULT_HOME)
-}
-
-impl Agent for Codex {
-    fn name(&self) -> &'static str {
-        "codex"
-    }
-
-    fn label(&self) -> &'static str {
-        "Codex"
-    }
-
-    fn abilities(&self) -> &'static [&'static str] {
-        &["approvals", "turns", "chat", "messages"]
-    }
-
-    fn wiring(&self, paths: &Paths) -> Wiring {
-        wiring::wiring(paths)
-    }
-
-    fn ways(&self, is_in_a_pane: bool) -> Ways {
-        let stop = if is_in_a_pane {
-            Way::Keys(|keyboard, _| keyboard.escape())
-        } else {
-            Way::Command(steering::interrupt)
-        };
-        Ways { send: Way::Command(steering::send), stop }
-    }
-
-    fn shelf(&self, paths: &Paths, _: Option<&Path>) -> Option<Shelf> {
-        Some(transcript::shelf(paths))
-    }
-
-    fn trust(&self, paths: &Paths) -> Option<Trust> {
-        Some(trust::ask(paths).unwrap_or(Trust::Unknown))
-    }
-
-    fn carried_over(&self, hook: &Hook) -> Option<Verdict> {
-        request::carried_over(hook)
-    }
-
-    fn read(&self, hook: &Hook) -> Result<Option<Opening>> {
-        payload::read(hook)
-    }
-
-    fn reply(&self, hook: &Hook, verdict: Verdict) -> Result<String> {
-        request::reply(hook, verdict)
-    }
-
-    fn fails_silently(&self) -> bool {
-        true
-    }
-
-    fn silent_failure(&self, paths: &Paths, transcript: &Path) -> Option<String> {
-        transcript::failure(paths, transcript)
-    }
-}
+pub static CODEX: Agent = Agent {
+    name: "codex",
+    label: "Codex",
+    command: "codex",
+    config: ConfigFolder::Own { variable: "CODEX_HOME", default: ".codex" },
+    guarded_paths: ".codex$ .codex/* .codex/config.toml .codex/hooks.json .codex/auth.json .codex/rules etc/codex",
+    lacks: &[
+        (Ability::Questions, "no Codex hook can answer a question"),
+        (Ability::Plans, "Codex's plan dialog runs no hook"),
+    ],
+    tools: Tools::new(&[
+        (SHELL_TOOL, ToolKind::Shell { command: "command" }),
+        (PATCH_TOOL, ToolKind::Patch { text: "command" }),
+    ]),
+    wired_file: "hooks.json",
+    integration: Integration::Hooks(&hooks::HOOKS),
+    next_step: Some(
+        "Codex runs no hook until you trust it: start codex, and trust the reins hooks at \"Hooks need review\"",
+    ),
+    trust: Some(|paths| trust::ask(paths).unwrap_or(Trust::Unknown)),
+    transcript: Some(transcript::FORMAT),
+    steering: |is_in_a_pane| SteeringMethods {
+        send: SteeringMethod::Command(steering::send),
+        stop: match is_in_a_pane {
+            true => SteeringMethod::Keys(|keyboard, _| keyboard.escape()),
+            false => SteeringMethod::Command(steering::interrupt),
+        },
+    },
+    silent_failure: Some(transcript::failure),
+    ..Agent::BASE
+};

@@ -1,9 +1,9 @@
-//! Codex's own ways in: `codex queue` for a message, and its shared daemon's socket for a stop.
+//! Steers Codex: `codex queue` for a message, and its shared daemon's socket for a stop.
 
 use super::notes::Notes;
-use super::{server, transcript};
-use crate::agents::program;
-use crate::agents::steering::Addressee;
+use super::{CODEX, server, transcript};
+use crate::agents::install::program;
+use crate::agents::steering::Recipient;
 use crate::protocol::limits::STEER_TIMEOUT;
 use crate::sys::wire::Wire;
 use crate::sys::{Context, Error, Result, process};
@@ -12,20 +12,20 @@ use std::path::PathBuf;
 use std::process::Command;
 
 /// The `CODEX_HOME` that the session's transcript is in.
-fn home(to: &Addressee) -> Result<PathBuf> {
+fn home(to: &Recipient) -> Result<PathBuf> {
     const UNKNOWN: &str = "Codex keeps no record of this session";
-    let shelf = transcript::shelf(to.paths);
-    let (path, root) = shelf.place(to.transcript.ok_or(UNKNOWN)?)?;
+    let folders = transcript::folders(to.paths);
+    let (path, root) = folders.locate(to.transcript.ok_or(UNKNOWN)?)?;
     // Codex also takes a session's name for its id, so a made-up id could stand for another session.
     let is_its_own =
         transcript::session_in(&path.with_extension("").to_string_lossy()) == Some(&to.session.0);
     Ok(root.parent().filter(|_| is_its_own).ok_or(UNKNOWN)?.into())
 }
 
-pub fn send(to: &Addressee, text: &str) -> Result<()> {
+pub fn send(to: &Recipient, text: &str) -> Result<()> {
     // A service's `PATH` may have neither Codex nor the Node that starts it.
     let noted = Notes::load(to.paths).program.filter(|program| program.exists());
-    let program = noted.or_else(|| program::all("codex", to.paths).next());
+    let program = noted.or_else(|| program::all(&CODEX, to.paths).next());
     let mut codex =
         Command::new(program.ok_or(Error::fixed("codex was not found", "put it on the daemon's PATH"))?);
     codex.args(["queue", &format!("--thread={}", to.session), &format!("--message={text}")]);
@@ -33,7 +33,7 @@ pub fn send(to: &Addressee, text: &str) -> Result<()> {
 }
 
 /// For a session that is in no pane of its own.
-pub fn interrupt(to: &Addressee, _: &str) -> Result<()> {
+pub fn interrupt(to: &Recipient, _: &str) -> Result<()> {
     let socket = home(to)?.join("app-server-control/app-server-control.sock");
     let mut wire = Wire::connect(&socket).map_err(|_| {
         Error::fixed("this Codex is in no pane and has no shared daemon", "start it with reins run")

@@ -1,22 +1,27 @@
 //! Codex's transcript: its chat, and the only sign that a turn has failed. Only `event_msg` lines are
-//! read, since the others pass injected context off as the user's messages.
+//! read, since the others record injected context as messages from the user.
 
 use super::notes::Notes;
-use super::{DEFAULT_HOME, PATCH_TOOL, SHELL_TOOL, config_dir};
-use crate::agents::transcript::Shelf;
-use crate::agents::transcript::said::{self, list, string, text, words};
+use super::{CODEX, PATCH_TOOL, SHELL_TOOL};
+use crate::agents::transcript::content::{self, list, string, text, unless_blank};
+use crate::agents::transcript::{TranscriptFolders, TranscriptFormat};
 use crate::protocol::chat::{Edit, Said, ToolCall};
 use crate::protocol::limits::TRANSCRIPT_TAIL_BYTES;
 use crate::sys::paths::Paths;
 use serde_json::{Value, json};
 use std::path::Path;
 
-pub fn shelf(paths: &Paths) -> Shelf {
-    let mut homes = vec![config_dir(paths), paths.home.join(DEFAULT_HOME)];
-    homes.extend(Notes::load(paths).homes);
-    homes.dedup();
-    let roots = homes.iter().map(|home| home.join("sessions")).collect();
-    Shelf { roots, depth: 3, session: session_in, read, folder: "/payload/cwd" }
+pub const FORMAT: TranscriptFormat = TranscriptFormat {
+    folder: "sessions",
+    depth: 3,
+    session: session_in,
+    read,
+    cwd_pointer: "/payload/cwd",
+    other_profiles: |paths| [vec![CODEX.default_config_dir(paths)], Notes::load(paths).homes].concat(),
+};
+
+pub fn folders(paths: &Paths) -> TranscriptFolders {
+    TranscriptFolders::new(&CODEX, FORMAT, paths)
 }
 
 /// The UUID that ends `rollout-<time>-<session>`.
@@ -34,7 +39,7 @@ fn read(line: Value) -> Vec<Said> {
     match event["type"].as_str() {
         Some("item_completed") => item(&event["item"]),
         Some("task_complete") => Vec::from_iter(cause(&event).map(Said::Failure)),
-        Some("turn_aborted") => vec![Said::Note(said::INTERRUPTED.into())],
+        Some("turn_aborted") => vec![Said::Note(content::INTERRUPTED.into())],
         _ => Vec::new(),
     }
 }
@@ -43,28 +48,29 @@ fn read(line: Value) -> Vec<Said> {
 fn item(item: &Value) -> Vec<Said> {
     let id = &item["id"];
     let (call, output) = match item["type"].as_str().unwrap_or_default() {
-        "UserMessage" => return Vec::from_iter(words(Said::User, text(&item["content"]))),
-        "AgentMessage" => return Vec::from_iter(words(Said::Agent, text(&item["content"]))),
-        "Plan" => return Vec::from_iter(words(Said::Agent, string(&item["text"]))),
-        "ContextCompaction" => return vec![Said::Note(said::COMPACTED.into())],
+        "UserMessage" => return Vec::from_iter(unless_blank(Said::User, text(&item["content"]))),
+        "AgentMessage" => return Vec::from_iter(unless_blank(Said::Agent, text(&item["content"]))),
+        "Plan" => return Vec::from_iter(unless_blank(Said::Agent, string(&item["text"]))),
+        "ContextCompaction" => return vec![Said::Note(content::COMPACTED.into())],
         "CommandExecution" => {
             let command = match list(&item["command"]) {
                 [_, flag, script] if flag == "-lc" || flag == "-c" => string(script),
                 words => words.iter().map(string).collect::<Vec<_>>().join(" "),
             };
             (
-                said::call(id, &SHELL_TOOL.into(), &json!({"command": command})),
+                content::call(&CODEX.tools, id, &SHELL_TOOL.into(), &json!({"command": command})),
                 string(&item["aggregated_output"]),
             )
         }
         "FileChange" => (patch(item), string(&item["stdout"]) + &string(&item["stderr"])),
         "McpToolCall" => {
             let output = text(&item["result"]["content"]) + &string(&item["error"]["message"]);
-            (said::call(id, &item["tool"], &item["arguments"]), output)
+            (content::call(&CODEX.tools, id, &item["tool"], &item["arguments"]), output)
         }
-        "WebSearch" => {
-            (said::call(id, &"web_search".into(), &json!({"query": item["query"]})), String::new())
-        }
+        "WebSearch" => (
+            content::call(&CODEX.tools, id, &"web_search".into(), &json!({"query": item["query"]})),
+            String::new(),
+        ),
         _ => return Vec::new(),
     };
     let failed = item["status"].as_str().is_some_and(|status| status != "completed");
@@ -106,7 +112,7 @@ pub fn failure(paths: &Paths, transcript: &Path) -> Option<String> {
         let event = event(serde_json::from_str(&line).ok()?)?;
         matches!(event["type"].as_str()?, "task_started" | "task_complete").then_some(event)
     };
-    cause(&shelf(paths).open(transcript).ok()??.tail(TRANSCRIPT_TAIL_BYTES).find_map(boundary)?)
+    cause(&folders(paths).open(transcript).ok()??.tail(TRANSCRIPT_TAIL_BYTES).find_map(boundary)?)
 }
 
 #[cfg(test)]

@@ -1,8 +1,7 @@
 //! Whether the user has trusted our hooks. Codex keeps hashes of its own making, so Codex is asked.
 
-use super::server;
-use super::wiring::wiring;
-use crate::agents::{Trust, program};
+use super::{CODEX, server};
+use crate::agents::install::{Trust, program};
 use crate::protocol::limits::TRUST_TIMEOUT;
 use crate::sys::file;
 use crate::sys::paths::Paths;
@@ -13,10 +12,10 @@ use std::process::{Command, Stdio};
 
 /// `None` if Codex does not say, or lists no hook of ours.
 pub fn ask(paths: &Paths) -> Option<Trust> {
-    let wiring = wiring(paths);
+    let wiring = CODEX.wiring(paths);
     // Codex would make its folder, only to list nothing.
     let ours = wiring.file.exists().then(|| file::resolve(&wiring.file))?;
-    let mut codex = Command::new(program::all(wiring.command, paths).next()?)
+    let mut codex = Command::new(program::all(&CODEX, paths).next()?)
         .arg("app-server")
         .current_dir(&paths.home)
         .stdin(Stdio::piped())

@@ -1,6 +1,7 @@
 //! OpenCode's messages, as its plugin fetches them. A part keeps its id as it changes, and so its key.
 
-use crate::agents::transcript::said::{self, list, string, words};
+use super::TOOLS;
+use crate::agents::transcript::content::{self, list, string, unless_blank};
 use crate::protocol::chat::{Page, Record, Said};
 use serde_json::Value;
 
@@ -21,8 +22,9 @@ fn records(message: &Value) -> Vec<Record> {
         let id = string(&owner["id"]);
         all.into_iter().enumerate().map(move |(index, said)| Record { key: format!("{id}.{index}"), said })
     };
-    let ending =
-        error.is_object().then(|| cause(error).map_or(Said::Note(said::INTERRUPTED.into()), Said::Failure));
+    let ending = error
+        .is_object()
+        .then(|| cause(error).map_or(Said::Note(content::INTERRUPTED.into()), Said::Failure));
     let parts = list(&message["parts"]).iter().flat_map(|part| keyed(part, read(info, part)));
     parts.chain(keyed(info, Vec::from_iter(ending))).collect()
 }
@@ -31,8 +33,8 @@ fn read(info: &Value, part: &Value) -> Vec<Said> {
     let speaker = if info["role"] == "user" { Said::User } else { Said::Agent };
     let state = &part["state"];
     match part["type"].as_str().filter(|_| part["synthetic"] != true && info["summary"] != true) {
-        Some("text") => Vec::from_iter(words(speaker, string(&part["text"]))),
-        Some("compaction") => vec![Said::Note(said::COMPACTED.into())],
+        Some("text") => Vec::from_iter(unless_blank(speaker, string(&part["text"]))),
+        Some("compaction") => vec![Said::Note(content::COMPACTED.into())],
         // A call that is pending has no input yet.
         Some("tool") if state["status"] != "pending" => {
             let result = |field: &str, failed| {
@@ -40,7 +42,10 @@ fn read(info: &Value, part: &Value) -> Vec<Said> {
             };
             let exited_badly = state["metadata"]["exit"].as_i64().is_some_and(|code| code != 0);
             let result = result("error", true).or_else(|| result("output", exited_badly));
-            [said::call(&part["id"], &part["tool"], &state["input"])].into_iter().chain(result).collect()
+            [content::call(&TOOLS, &part["id"], &part["tool"], &state["input"])]
+                .into_iter()
+                .chain(result)
+                .collect()
         }
         _ => Vec::new(),
     }

@@ -1,12 +1,12 @@
 //! The events of one OpenCode process, each taken to its session.
 
-use super::hold::{self, Desk};
-use super::needs::Places;
-use super::rules::{Rule, Rulebook};
-use super::session::{Session, Tool};
+use super::hold::{self, PromptMode};
+use super::needs::Folders;
+use super::rules::{Rule, RuleSet};
+use super::session::{OpenCodeSession, RunningCall};
 use super::{OMO, OPENCODE, chat, prompt};
-use crate::agents::plugin::{self, Step, parse};
-use crate::agents::wiring::Gate;
+use crate::agents::install::Gate;
+use crate::agents::plugin::{self, ListenerOutput, parse};
 use crate::protocol::SessionId;
 use crate::protocol::chat::{Page, Record};
 use crate::protocol::hook::{Event, Origin};
@@ -18,15 +18,15 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 #[derive(Default)]
-pub struct Listener {
+pub struct OpenCodeListener {
     process: Origin,
-    desk: Desk,
-    places: Places,
-    sessions: HashMap<SessionId, Session>,
+    mode: PromptMode,
+    folders: Folders,
+    sessions: HashMap<SessionId, OpenCodeSession>,
 }
 
 #[derive(Deserialize)]
-struct Hello {
+struct OpenCodeHello {
     pid: u32,
     directory: PathBuf,
     worktree: PathBuf,
@@ -39,10 +39,10 @@ struct Hello {
 /// The fields that we read, of any event but a request.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Payload {
+struct OpenCodeEvent {
     #[serde(rename = "sessionID")]
     session: Option<SessionId>,
-    info: Info,
+    info: EventInfo,
     status: Value,
     error: Value,
     text: String,
@@ -51,16 +51,16 @@ struct Payload {
     call: String,
     #[serde(deserialize_with = "crate::protocol::input::object")]
     args: Map<String, Value>,
-    rules: Option<Rulebook>,
+    rules: Option<RuleSet>,
     #[serde(rename = "requestID")]
     request: String,
     reply: String,
 }
 
-/// Of a session or of a message.
+/// The `info` of a session or of a message.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Info {
+struct EventInfo {
     #[serde(rename = "parentID")]
     parent: Option<SessionId>,
     permission: Vec<Rule>,
@@ -69,33 +69,39 @@ struct Info {
     finish: Option<String>,
 }
 
-impl Listener {
+impl OpenCodeListener {
     pub fn new(paths: &Paths) -> Self {
-        Self { places: Places { home: paths.home.clone(), ..Places::default() }, ..Self::default() }
+        Self { folders: Folders { home: paths.home.clone(), ..Folders::default() }, ..Self::default() }
     }
 
-    fn greet(&mut self, Hello { pid, directory, worktree, plugins, headless, auto, gate }: Hello) {
+    fn start(
+        &mut self,
+        OpenCodeHello { pid, directory, worktree, plugins, headless, auto, gate }: OpenCodeHello,
+    ) {
         let is_omo = |entry: &String| entry.contains("oh-my-opencode") || entry.contains("oh-my-openagent");
         let agent = if plugins.iter().any(is_omo) { &OMO } else { &OPENCODE };
         self.process = plugin::origin(agent, pid, &directory, headless);
-        self.desk = Desk { headless, auto, gate };
-        (self.places.directory, self.places.worktree) = (directory, worktree);
+        self.mode = PromptMode { headless, auto, gate };
+        (self.folders.directory, self.folders.worktree) = (directory, worktree);
     }
 }
 
-impl plugin::Listener for Listener {
-    fn hear(&mut self, event: &str, text: &str) -> Result<Vec<Step>> {
+impl plugin::Listener for OpenCodeListener {
+    fn handle(&mut self, event: &str, text: &str) -> Result<Vec<ListenerOutput>> {
         if event == "hello" {
-            self.greet(parse(text)?);
+            self.start(parse(text)?);
             return Ok(Vec::new());
         }
-        let payload: Payload = parse(text)?;
+        let payload: OpenCodeEvent = parse(text)?;
         let id = payload.session.ok_or("the event has no session")?;
         if event == "session.deleted" {
             let ended = self.sessions.remove(&id);
-            return Ok(Vec::from_iter(ended.map(|session| Step::Report(session.origin, Event::Ended))));
+            return Ok(Vec::from_iter(
+                ended.map(|session| ListenerOutput::Report(session.origin, Event::Ended)),
+            ));
         }
-        let session = self.sessions.entry(id.clone()).or_insert_with(|| Session::new(&self.process, id));
+        let session =
+            self.sessions.entry(id.clone()).or_insert_with(|| OpenCodeSession::new(&self.process, id));
         let mut asked = None;
         let events = match event {
             "session.created" | "session.updated" => {
@@ -103,19 +109,20 @@ impl plugin::Listener for Listener {
                 Vec::from_iter((event == "session.created").then_some(Event::Started))
             }
             "message.updated" if payload.info.role == "assistant" => {
-                session.replies(payload.info.agent, payload.info.finish)
+                session.reply_changed(payload.info.agent, payload.info.finish)
             }
-            "text" => session.says(payload.text),
+            "text" => session.text_ended(payload.text),
             "session.status" => session.status(&payload.status),
-            "session.error" => session.fails(&payload.error),
+            "session.error" => session.error(&payload.error),
             "tool.started" => {
-                let tool = Tool::new(payload.tool.as_str().unwrap_or_default(), &payload.call, payload.args);
+                let tool =
+                    RunningCall::new(payload.tool.as_str().unwrap_or_default(), &payload.call, payload.args);
                 if let Some(rules) = &payload.rules {
-                    asked = hold::request(session, &tool, rules, &self.places, self.desk);
+                    asked = hold::request(session, &tool, rules, &self.folders, self.mode);
                 }
-                session.starts(tool)
+                session.call_started(tool)
             }
-            "tool.ended" => session.ends(&payload.call, payload.error.as_str()),
+            "tool.ended" => session.call_ended(&payload.call, payload.error.as_str()),
             "permission.asked" | "question.asked" => {
                 let request = prompt::request(session, parse(text)?);
                 session.prompts.push(request.ask.call.clone());
@@ -128,9 +135,9 @@ impl plugin::Listener for Listener {
             }
             _ => Vec::new(),
         };
-        let reports = events.into_iter().map(|event| Step::Report(session.origin.clone(), event));
-        let stirred = Step::Stirred(session.origin.clone());
-        Ok([stirred].into_iter().chain(reports).chain(asked.map(Step::Ask)).collect())
+        let reports = events.into_iter().map(|event| ListenerOutput::Report(session.origin.clone(), event));
+        let active = ListenerOutput::Active(session.origin.clone());
+        Ok([active].into_iter().chain(reports).chain(asked.map(ListenerOutput::Ask)).collect())
     }
 
     fn page(&self, fetched: &Value) -> Page<Record> {

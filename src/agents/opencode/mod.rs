@@ -9,53 +9,45 @@ mod rules;
 mod session;
 mod shell;
 
-use super::steering::{self, Ways};
-use super::wiring::{Form, Wiring};
-use super::{Agent, plugin};
-use crate::sys::paths::Paths;
+use super::plugin::Plugin;
+use super::spec::as_message;
+use super::tools::{EditFields, ToolKind, Tools};
+use super::{Ability, Agent, ConfigFolder, Integration, steering};
 
-pub struct OpenCode {
-    name: &'static str,
-    label: &'static str,
-}
+const EDIT: EditFields = EditFields { old: "oldString", new: "newString", all: Some("replaceAll") };
 
-pub const OPENCODE: OpenCode = OpenCode { name: "opencode", label: "OpenCode" };
-/// It shares OpenCode's wiring. The plugin's greeting tells whose a session is.
-pub const OMO: OpenCode = OpenCode { name: "omo", label: "OmO" };
+const TOOLS: Tools = Tools {
+    adjust: hold::expand_dollars,
+    ..Tools::new(&[
+        ("bash", ToolKind::Shell { command: "command" }),
+        ("write", ToolKind::Write { path: "filePath", content: "content" }),
+        ("edit", ToolKind::Edit { path: "filePath", edit: EDIT }),
+        ("apply_patch", ToolKind::Patch { text: "patchText" }),
+    ])
+};
 
-impl Agent for OpenCode {
-    fn name(&self) -> &'static str {
-        self.name
-    }
+pub static OPENCODE: Agent = Agent {
+    name: "opencode",
+    label: "OpenCode",
+    command: "opencode",
+    program_folders: &[".opencode/bin"],
+    config: ConfigFolder::Xdg("opencode"),
+    guarded_paths: ".config/opencode .opencode$ .opencode/plugin .opencode/plugins opencode.json opencode.jsonc",
+    lacks: &[(Ability::Plans, "OpenCode has no prompt that carries a plan")],
+    tools: TOOLS,
+    wired_file: "plugins/reins.js",
+    integration: Integration::Plugin(&Plugin {
+        agent: "opencode",
+        source: include_str!("plugin.js"),
+        listener: |paths| Box::new(listener::OpenCodeListener::new(paths)),
+    }),
+    next_step: Some(
+        "restart OpenCode to load the plugin; its first start with any plugin waits for npm's registry",
+    ),
+    first_message: |text| vec![format!("--prompt={}", as_message(text))],
+    steering: |_| steering::BY_PLUGIN,
+    ..Agent::BASE
+};
 
-    fn label(&self) -> &'static str {
-        self.label
-    }
-
-    fn abilities(&self) -> &'static [&'static str] {
-        &["approvals", "questions", "turns", "chat", "messages"]
-    }
-
-    fn wiring(&self, paths: &Paths) -> Wiring {
-        Wiring {
-            command: "opencode",
-            file: paths.configured("XDG_CONFIG_HOME", ".config").join("opencode/plugins/reins.js"),
-            form: Form::Plugin(|target| plugin::source(include_str!("plugin.js"), &OPENCODE, target)),
-            next_step: Some(
-                "restart OpenCode to load the plugin; its first start with any plugin waits for npm's registry",
-            ),
-        }
-    }
-
-    fn first_message(&self, text: &str) -> Vec<String> {
-        vec![format!("--prompt={}", super::as_message(text))]
-    }
-
-    fn ways(&self, _: bool) -> Ways {
-        steering::BY_PLUGIN
-    }
-
-    fn listener(&self, paths: &Paths) -> Option<Box<dyn plugin::Listener>> {
-        Some(Box::new(listener::Listener::new(paths)))
-    }
-}
+/// It shares OpenCode's plugin, whose `hello` event tells which of the two a session belongs to.
+pub static OMO: Agent = Agent { name: "omo", label: "OmO", ..OPENCODE };

@@ -1,9 +1,9 @@
-//! The permissions that OpenCode will check for a call, foreseen from its input.
+//! The permissions that OpenCode will check for a call, predicted from its input.
 //!
 //! This follows OpenCode 1.19. A wrong guess never grants more than a card showed: it costs a needless
 //! card, or OpenCode rejects the call as it does without reins.
 
-use super::session::Tool;
+use super::session::RunningCall;
 use super::shell;
 use crate::protocol::hook::FileChange;
 use crate::syntax::path;
@@ -18,7 +18,7 @@ const FILERS: [&str; 8] = ["rm", "cp", "mv", "mkdir", "touch", "chmod", "chown",
 
 /// Folders as OpenCode names them, with no link followed.
 #[derive(Default)]
-pub struct Places {
+pub struct Folders {
     pub home: PathBuf,
     pub directory: PathBuf,
     /// The repository's root, or else `/`.
@@ -29,24 +29,24 @@ pub struct Places {
 pub type Need = (String, String);
 
 /// `files` are those that the call changes. `own_tools` are all tools but those of MCP servers.
-pub fn of(tool: &Tool, files: &[FileChange], own_tools: &[String], places: &Places) -> Vec<Need> {
+pub fn of(tool: &RunningCall, files: &[FileChange], own_tools: &[String], folders: &Folders) -> Vec<Need> {
     let name = tool.call.tool.as_str();
     let arg = |name| tool.args.get(name).and_then(|value| value.as_str());
     let text = |name| arg(name).unwrap_or_default().to_owned();
-    let path = |name| places.absolute(&text(name));
+    let path = |name| folders.absolute(&text(name));
     let (permission, patterns, reached) = match name {
         "bash" => {
             let (patterns, reached) =
-                script(arg("command").unwrap_or_default(), path("workdir"), &places.home);
+                script(arg("command").unwrap_or_default(), path("workdir"), &folders.home);
             (name, patterns, reached)
         }
         // A patch that is too loosely written to be read here.
         "apply_patch" if files.is_empty() => ("edit", vec!["*".into()], Vec::new()),
         "edit" | "write" | "apply_patch" => {
-            let paths: Vec<_> = files.iter().map(|file| places.absolute(&file.path)).collect();
-            ("edit", paths.iter().map(|path| places.relative(path)).collect(), paths)
+            let paths: Vec<_> = files.iter().map(|file| folders.absolute(&file.path)).collect();
+            ("edit", paths.iter().map(|path| folders.relative(path)).collect(), paths)
         }
-        "read" => (name, vec![places.relative(&path("filePath"))], vec![path("filePath")]),
+        "read" => (name, vec![folders.relative(&path("filePath"))], vec![path("filePath")]),
         "glob" | "grep" => (name, vec![text("pattern")], vec![path("path")]),
         "lsp" => (name, vec!["*".into()], vec![path("filePath")]),
         "webfetch" => (name, vec![text("url")], Vec::new()),
@@ -62,14 +62,14 @@ pub fn of(tool: &Tool, files: &[FileChange], own_tools: &[String], places: &Plac
         _ => (name, vec!["*".into()], Vec::new()),
     };
     let outside =
-        reached.iter().filter_map(|path| places.outside(path)).map(|folder| (OUTSIDE.into(), folder));
+        reached.iter().filter_map(|path| folders.outside(path)).map(|folder| (OUTSIDE.into(), folder));
     outside.chain(patterns.into_iter().map(|pattern| (permission.into(), pattern))).collect()
 }
 
 /// A script's patterns, and the paths that it is seen to reach.
 fn script(script: &str, folder: PathBuf, home: &Path) -> (Vec<String>, Vec<PathBuf>) {
     let (mut patterns, mut reached) = (Vec::new(), Vec::new());
-    for shell::Command { text, words } in shell::commands(script) {
+    for shell::RuleCommand { text, words } in shell::commands(script) {
         if MOVERS.contains(&words[0]) || FILERS.contains(&words[0]) {
             reached.extend(words[1..].iter().filter_map(|word| named_path(word, &folder, home)));
         }
@@ -95,7 +95,7 @@ fn named_path(word: &str, folder: &Path, home: &Path) -> Option<PathBuf> {
     })
 }
 
-impl Places {
+impl Folders {
     pub fn absolute(&self, path: &str) -> PathBuf {
         path::join(&self.directory, path)
     }

@@ -1,14 +1,14 @@
 // OpenCode's plugin. It passes events to reins, and gives OpenCode's own server a person's answers
 // and messages.
 
-import { quietly, Relay, SETTINGS } from "../plugin/relay.js";
+import { ignoringErrors, Relay, SETTINGS } from "../plugin/relay.js";
 
 /**
  * @typedef {{ permission: string, patterns: string[] | null }} Grant `null` is any pattern.
  * @typedef {{ tool: string, sessionID: string, callID: string }} Call
  */
 
-const TOLD = /^(session\.(created|updated|deleted|status|error)|message\.(updated|removed))$/;
+const FORWARDED = /^(session\.(created|updated|deleted|status|error)|message\.(updated|removed))$/;
 const ASKED = /^(permission|question)\.asked$/;
 const ANSWERED = /^(permission|question)\.(replied|rejected)$/;
 
@@ -20,7 +20,7 @@ async function succeeded(call) {
 }
 
 /** @param {any} client @param {import("../plugin/relay.js").Order} order */
-async function obey({ session }, order) {
+async function runOrder({ session }, order) {
   const path = { id: order.session };
   if (order.task === "stop") return void (await succeeded(session.abort({ path })));
   if (order.task === "read") {
@@ -59,7 +59,7 @@ function server({ client, directory, worktree }) {
   let plugins = [];
   const relay = new Relay(
     () => ({ directory, worktree, headless, auto, plugins, gate: SETTINGS.gate }),
-    (order) => obey(client, order),
+    (order) => runOrder(client, order),
   );
 
   /** What waits for a person, by the id of its request or call. @type {Map<string, { sessionID: string, wait: AbortController }>} */
@@ -105,14 +105,14 @@ function server({ client, directory, worktree }) {
 
   /** Leaves out what streams, and tools' output. @param {any} part */
   function onPart({ type, sessionID, tool, callID, state, text, time }) {
-    if (type === "text" && time?.end) relay.tell("text", { sessionID, text });
+    if (type === "text" && time?.end) relay.send("text", { sessionID, text });
     // A user's words, and a call's input, are news only to a chat.
     if ((type === "text" && !time) || (type === "tool" && state.status === "running" && !state.metadata)) {
-      relay.tell("part", { sessionID });
+      relay.send("part", { sessionID });
     }
     if (type === "tool" && (state.status === "completed" || state.status === "error")) {
       allowed.delete(callID);
-      relay.tell("tool.ended", { sessionID, tool, callID, error: state.error });
+      relay.send("tool.ended", { sessionID, tool, callID, error: state.error });
     }
   }
 
@@ -120,8 +120,8 @@ function server({ client, directory, worktree }) {
   async function onEvent({ event: { type, properties } }) {
     if (type === "message.part.updated") onPart(properties.part);
     else if (ASKED.test(type)) await onAsked(type, properties);
-    else if (TOLD.test(type) || ANSWERED.test(type)) {
-      relay.tell(type, properties);
+    else if (FORWARDED.test(type) || ANSWERED.test(type)) {
+      relay.send(type, properties);
       const idle = properties.status?.type === "idle";
       for (const [id, { sessionID, wait }] of open) {
         if (id === properties.requestID || (idle && sessionID === properties.sessionID)) wait.abort();
@@ -137,7 +137,7 @@ function server({ client, directory, worktree }) {
 
   /** Resolves to the reason, if the call must not run. @param {Call} call @param {{ args: unknown }} output */
   async function onCall(call, output) {
-    if (!holds) return relay.tell("tool.started", { ...call, args: output.args });
+    if (!holds) return relay.send("tool.started", { ...call, args: output.args });
     const payload = { ...call, args: output.args, rules: await (rules ??= fetchRules()) };
     const shown = JSON.stringify(output.args);
     const { reply, aborted } = await ask("tool.started", call.callID, payload);
@@ -146,16 +146,16 @@ function server({ client, directory, worktree }) {
   }
 
   return {
-    config: quietly((/** @type {{ plugin?: unknown[] }} */ config) => {
+    config: ignoringErrors((/** @type {{ plugin?: unknown[] }} */ config) => {
       plugins = (config.plugin ?? []).flat().filter((entry) => typeof entry === "string");
     }),
-    event: quietly(onEvent),
+    event: ignoringErrors(onEvent),
     "tool.execute.before": async (/** @type {Call} */ call, /** @type {{ args: unknown }} */ output) => {
-      const denial = await quietly(onCall)(call, output);
+      const denial = await ignoringErrors(onCall)(call, output);
       if (denial) throw new Error(denial);
     },
-    dispose: quietly(() => relay.close()),
+    dispose: ignoringErrors(() => relay.close()),
   };
 }
 
-export default { id: "reins", server: quietly(server) };
+export default { id: "reins", server: ignoringErrors(server) };

@@ -3,10 +3,10 @@
 //! An allow is always `once`. A deny always has a message, without which OpenCode ends the turn.
 
 use super::needs::OUTSIDE;
-use super::session::{QUESTION_TOOL, Session, Tool};
+use super::session::{OpenCodeSession, QUESTION_TOOL, RunningCall};
 use crate::agents::denial;
-use crate::agents::plugin::Request;
-use crate::agents::subject::{self, file_change};
+use crate::agents::plugin::PluginRequest;
+use crate::agents::tools::{self, file_change};
 use crate::protocol::hook::{Ask, Call, Change, FileChange, Subject, Verdict};
 use crate::protocol::{Question, Silence, Wait};
 use serde::Deserialize;
@@ -16,7 +16,7 @@ use std::path::Path;
 /// A `permission.asked` or a `question.asked`.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Asked {
+pub struct PromptEvent {
     id: String,
     permission: Option<String>,
     patterns: Vec<String>,
@@ -27,17 +27,17 @@ pub struct Asked {
 }
 
 /// A subject, and the details that it leaves out.
-type Shown = (Subject, Map<String, Value>);
+type SubjectAndDetails = (Subject, Map<String, Value>);
 
-pub fn request(session: &Session, asked: Asked) -> Request {
-    let Asked { id, permission, patterns, metadata, questions, tool } = asked;
+pub fn request(session: &OpenCodeSession, asked: PromptEvent) -> PluginRequest {
+    let PromptEvent { id, permission, patterns, metadata, questions, tool } = asked;
     let tool = tool["callID"].as_str().and_then(|id| session.tool(id));
     let (subject, mut details) = match permission.as_deref() {
         None => (Subject::Questions(questions), Map::new()),
         Some(permission) => diffs(permission, &metadata, &session.origin.cwd)
             .unwrap_or_else(|| described(permission, &patterns, metadata, tool)),
     };
-    let reason = subject::reason(&subject, &mut details);
+    let reason = tools::take_reason(&subject, &mut details);
     let call = Call {
         tool: permission.clone().unwrap_or(QUESTION_TOOL.into()),
         key: id.clone(),
@@ -46,7 +46,7 @@ pub fn request(session: &Session, asked: Asked) -> Request {
     let ask =
         Ask { call, subject, details, reason, wait: Wait::Shared, silence: Silence::Prompts, gate: false };
     let answer = if permission.is_some() { answer_permission } else { answer_question };
-    Request::new(&session.origin, ask, move |verdict| answer(&id, verdict))
+    PluginRequest::new(&session.origin, ask, move |verdict| answer(&id, verdict))
 }
 
 fn answer_permission(id: &str, verdict: Verdict) -> Value {
@@ -67,7 +67,7 @@ fn answer_question(id: &str, verdict: Verdict) -> Value {
 }
 
 /// OpenCode's own diffs, which are exact even where it matched an edit loosely.
-fn diffs(permission: &str, metadata: &Map<String, Value>, cwd: &Path) -> Option<Shown> {
+fn diffs(permission: &str, metadata: &Map<String, Value>, cwd: &Path) -> Option<SubjectAndDetails> {
     if permission != "edit" {
         return None;
     }
@@ -94,14 +94,14 @@ fn described(
     permission: &str,
     patterns: &[String],
     metadata: Map<String, Value>,
-    tool: Option<&Tool>,
-) -> Shown {
+    tool: Option<&RunningCall>,
+) -> SubjectAndDetails {
     let mut details = tool.map(|tool| tool.args.clone()).unwrap_or_default();
     details.extend(metadata);
     if permission == "bash"
-        && let Some(command) = subject::command(&mut details)
+        && let Some(command) = tools::take_string(&mut details, "command")
     {
-        return (command, details);
+        return (Subject::Command(command), details);
     }
     if permission == OUTSIDE {
         details

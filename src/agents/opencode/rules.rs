@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Action {
+pub enum RuleAction {
     Allow,
     Ask,
     Deny,
@@ -15,22 +15,22 @@ pub enum Action {
 pub struct Rule {
     permission: String,
     pattern: String,
-    action: Action,
+    action: RuleAction,
 }
 
 /// What the plugin learns from OpenCode's server.
 #[derive(Deserialize)]
-pub struct Rulebook {
+pub struct RuleSet {
     /// The rules of each agent.
     pub agents: HashMap<String, Vec<Rule>>,
     /// Every tool that is not an MCP server's.
     pub tools: Vec<String>,
 }
 
-pub fn judge(rules: &[&Rule], permission: &str, pattern: &str) -> Action {
+pub fn judge(rules: &[&Rule], permission: &str, pattern: &str) -> RuleAction {
     let rule =
         rules.iter().rfind(|rule| matches(&rule.permission, permission) && matches(&rule.pattern, pattern));
-    rule.map_or(Action::Ask, |rule| rule.action)
+    rule.map_or(RuleAction::Ask, |rule| rule.action)
 }
 
 /// `*` is any text and `?` any character, and `git *` matches a bare `git` too.
@@ -76,7 +76,10 @@ mod tests {
         let recorded = include_str!("../../../tests/payloads/opencode/agent.permission-rules.json");
         let rules: Vec<Rule> = serde_json::from_str(recorded).unwrap();
         let read = |path| judge(&Vec::from_iter(&rules), "read", path);
-        assert_eq!(["a.rs", ".env", ".env.example"].map(read), [Action::Allow, Action::Ask, Action::Allow]);
-        assert_eq!(judge(&[], "read", "a.rs"), Action::Ask);
+        assert_eq!(
+            ["a.rs", ".env", ".env.example"].map(read),
+            [RuleAction::Allow, RuleAction::Ask, RuleAction::Allow]
+        );
+        assert_eq!(judge(&[], "read", "a.rs"), RuleAction::Ask);
     }
 }

@@ -1,9 +1,8 @@
 //! One session's turn. OpenCode only says "idle", twice after an error, so how a turn ended is worked
 //! out from what came before, and it counts as finished only if the model said that it was done.
 
-use super::chat;
 use super::rules::Rule;
-use crate::agents::subject;
+use super::{TOOLS, chat};
 use crate::protocol::SessionId;
 use crate::protocol::hook::{Call, Event, Origin};
 use serde_json::{Map, Value};
@@ -11,7 +10,7 @@ use serde_json::{Map, Value};
 pub const QUESTION_TOOL: &str = "question";
 
 #[derive(Default)]
-pub struct Session {
+pub struct OpenCodeSession {
     pub origin: Origin,
     /// Its own rules, which come after its agent's.
     pub rules: Vec<Rule>,
@@ -19,18 +18,18 @@ pub struct Session {
     pub agent: String,
     /// The requests that the desk is showing.
     pub prompts: Vec<Call>,
-    tools: Vec<Tool>,
-    turn: Option<Turn>,
+    tools: Vec<RunningCall>,
+    turn: Option<TurnProgress>,
 }
 
 /// A call that has started.
-pub struct Tool {
+pub struct RunningCall {
     pub call: Call,
     pub args: Map<String, Value>,
 }
 
 #[derive(Default)]
-struct Turn {
+struct TurnProgress {
     /// Whether the model's newest reply is whole, and calls no tool.
     done: bool,
     message: String,
@@ -40,9 +39,9 @@ struct Turn {
     retrying: bool,
 }
 
-impl Tool {
+impl RunningCall {
     pub fn new(name: &str, id: &str, args: Map<String, Value>) -> Self {
-        Self { call: Call { tool: name.into(), key: id.into(), target: subject::target(&args) }, args }
+        Self { call: Call { tool: name.into(), key: id.into(), target: TOOLS.target(name, &args) }, args }
     }
 }
 
@@ -51,19 +50,19 @@ fn model() -> Call {
     Call { tool: "model".into(), ..Call::default() }
 }
 
-impl Session {
+impl OpenCodeSession {
     pub fn new(process: &Origin, id: SessionId) -> Self {
         Self { origin: Origin { session: Some(id), ..process.clone() }, ..Self::default() }
     }
 
-    pub fn tool(&self, id: &str) -> Option<&Tool> {
+    pub fn tool(&self, id: &str) -> Option<&RunningCall> {
         self.tools.iter().rfind(|tool| tool.call.key == id)
     }
 
     pub fn status(&mut self, status: &Value) -> Vec<Event> {
         match (status["type"].as_str(), &mut self.turn) {
             (Some("busy"), None) => {
-                self.turn = Some(Turn::default());
+                self.turn = Some(TurnProgress::default());
                 vec![Event::Working]
             }
             (Some("retry"), Some(turn)) => {
@@ -83,17 +82,17 @@ impl Session {
         self.tools.clear();
         let Some(turn) = self.turn.take() else { return Vec::new() };
         let end = match turn {
-            Turn { aborted: true, .. } => Event::Interrupted { refusing: false },
-            Turn { failure: Some(cause), .. } => Event::Failed { cause },
-            Turn { done: true, message, .. } => Event::Finished { message },
+            TurnProgress { aborted: true, .. } => Event::Interrupted { refusing: false },
+            TurnProgress { failure: Some(cause), .. } => Event::Failed { cause },
+            TurnProgress { done: true, message, .. } => Event::Finished { message },
             // A rejection ends the turn. At a desk a person chose that, but `run` rejects unasked.
-            Turn { tool_error: Some(cause), .. } if self.origin.headless => Event::Failed { cause },
+            TurnProgress { tool_error: Some(cause), .. } if self.origin.headless => Event::Failed { cause },
             _ => Event::Interrupted { refusing: false },
         };
         turn.retrying.then(|| Event::ToolFinished(model())).into_iter().chain([end]).collect()
     }
 
-    pub fn fails(&mut self, error: &Value) -> Vec<Event> {
+    pub fn error(&mut self, error: &Value) -> Vec<Event> {
         match (&mut self.turn, chat::cause(error)) {
             (Some(turn), None) => turn.aborted = true,
             (Some(turn), cause) => turn.failure = cause,
@@ -104,7 +103,7 @@ impl Session {
     }
 
     /// A reply of the model's has begun, or has ended for this reason.
-    pub fn replies(&mut self, agent: String, finish: Option<String>) -> Vec<Event> {
+    pub fn reply_changed(&mut self, agent: String, finish: Option<String>) -> Vec<Event> {
         self.agent = agent;
         let Some(turn) = &mut self.turn else { return Vec::new() };
         turn.done = finish.as_deref().is_some_and(|reason| reason != "tool-calls");
@@ -114,7 +113,7 @@ impl Session {
         Vec::from_iter(turn.retrying.then(|| Event::ToolFinished(model())).filter(|_| finish.is_some()))
     }
 
-    pub fn says(&mut self, text: String) -> Vec<Event> {
+    pub fn text_ended(&mut self, text: String) -> Vec<Event> {
         if let Some(turn) = self.turn.as_mut().filter(|_| !text.trim().is_empty()) {
             // OpenCode recovers from some errors, such as a full context.
             (turn.message, turn.failure) = (text, None);
@@ -122,13 +121,13 @@ impl Session {
         Vec::new()
     }
 
-    pub fn starts(&mut self, tool: Tool) -> Vec<Event> {
+    pub fn call_started(&mut self, tool: RunningCall) -> Vec<Event> {
         let event = Event::ToolStarted(tool.call.clone());
         self.tools.push(tool);
         vec![event]
     }
 
-    pub fn ends(&mut self, id: &str, error: Option<&str>) -> Vec<Event> {
+    pub fn call_ended(&mut self, id: &str, error: Option<&str>) -> Vec<Event> {
         // OpenCode updates old calls again when it prunes their output.
         let Some(index) = self.tools.iter().position(|tool| tool.call.key == id) else { return Vec::new() };
         let call = self.tools.remove(index).call;

@@ -11,19 +11,19 @@ const NO_COMMANDS: [&str; 15] = [
     "local", "readonly", "unset",
 ];
 
-pub struct Command<'a> {
+pub struct RuleCommand<'a> {
     pub text: &'a str,
     /// The program and its arguments.
     pub words: Vec<&'a str>,
 }
 
-pub fn commands(source: &str) -> Vec<Command<'_>> {
+pub fn commands(source: &str) -> Vec<RuleCommand<'_>> {
     let mut found = Vec::new();
     gather(source, &script::parse(source, &mut Budget::default()), &mut found);
     found
 }
 
-fn gather<'a>(source: &'a str, list: &[script::Command], found: &mut Vec<Command<'a>>) {
+fn gather<'a>(source: &'a str, list: &[script::Command], found: &mut Vec<RuleCommand<'a>>) {
     let written = |word: &Word| &source[word.span.clone()];
     // Between `[[` and `]]`, an `&&` joins no commands.
     let mut is_testing = false;
@@ -43,7 +43,7 @@ fn gather<'a>(source: &'a str, list: &[script::Command], found: &mut Vec<Command
             // The redirections of a chained command count as the chain's.
             let start = if command.chained || openers > 0 { first.span.start } else { command.span.start };
             let end = if command.chained { last.span.end } else { command.span.end };
-            found.push(Command { text: &source[start..end], words });
+            found.push(RuleCommand { text: &source[start..end], words });
         }
         is_testing &= written(last) != "]]";
     }

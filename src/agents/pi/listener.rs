@@ -1,8 +1,7 @@
 //! The events of one Pi session. A turn ends at `agent_settled`: Pi may retry after an `agent_end`.
 
-use super::{Pi, request};
-use crate::agents::plugin::{self, Step, parse};
-use crate::agents::subject;
+use super::{PI, request};
+use crate::agents::plugin::{self, ListenerOutput, parse};
 use crate::protocol::SessionId;
 use crate::protocol::hook::{Call, Event, Origin};
 use crate::sys::Result;
@@ -12,16 +11,16 @@ use serde_json::{Map, Value};
 use std::path::PathBuf;
 
 #[derive(Default)]
-pub struct Listener {
+pub struct PiListener {
     home: PathBuf,
     origin: Origin,
     working: bool,
     /// The model's last reply in this turn.
-    reply: Message,
+    reply: PiMessage,
 }
 
 #[derive(Deserialize)]
-struct Hello {
+struct PiHello {
     pid: u32,
     session: SessionId,
     transcript: Option<PathBuf>,
@@ -32,38 +31,38 @@ struct Hello {
 /// The fields that we read, of any event.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Payload {
+struct PiEvent {
     tool_name: String,
     tool_call_id: String,
     #[serde(deserialize_with = "crate::protocol::input::object")]
     input: Map<String, Value>,
-    failure: Option<Message>,
+    failure: Option<PiMessage>,
     allowed: bool,
     title: Option<String>,
-    reply: Message,
+    reply: PiMessage,
     aborted: bool,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Message {
+struct PiMessage {
     content: Vec<Value>,
     stop_reason: String,
     error_message: String,
 }
 
-impl Message {
+impl PiMessage {
     fn text(&self) -> String {
         self.content.iter().filter_map(|part| part["text"].as_str()).collect::<Vec<_>>().join("\n")
     }
 }
 
-impl Listener {
+impl PiListener {
     pub fn new(paths: &Paths) -> Self {
         Self { home: paths.home.clone(), ..Self::default() }
     }
 
-    fn settle(&mut self, aborted: bool) -> Event {
+    fn end_turn(&mut self, aborted: bool) -> Event {
         self.working = false;
         let reply = std::mem::take(&mut self.reply);
         match reply.stop_reason.as_str() {
@@ -74,23 +73,25 @@ impl Listener {
     }
 }
 
-impl plugin::Listener for Listener {
-    fn hear(&mut self, event: &str, text: &str) -> Result<Vec<Step>> {
+impl plugin::Listener for PiListener {
+    fn handle(&mut self, event: &str, text: &str) -> Result<Vec<ListenerOutput>> {
         if event == "hello" {
-            let Hello { pid, session, transcript, cwd, headless } = parse(text)?;
+            let PiHello { pid, session, transcript, cwd, headless } = parse(text)?;
             self.origin =
-                Origin { session: Some(session), transcript, ..plugin::origin(&Pi, pid, &cwd, headless) };
-            return Ok(vec![Step::Stirred(self.origin.clone())]);
+                Origin { session: Some(session), transcript, ..plugin::origin(&PI, pid, &cwd, headless) };
+            return Ok(vec![ListenerOutput::Active(self.origin.clone())]);
         }
-        let payload: Payload = parse(text)?;
-        let call = Call {
-            tool: payload.tool_name,
-            key: payload.tool_call_id,
-            target: subject::target(&payload.input),
-        };
+        let payload: PiEvent = parse(text)?;
+        let target = PI.tools.target(&payload.tool_name, &payload.input);
+        let call = Call { tool: payload.tool_name, key: payload.tool_call_id, target };
         let event = match event {
             "tool_call" => {
-                return Ok(vec![Step::Ask(request::read(&self.origin, call, payload.input, &self.home))]);
+                return Ok(vec![ListenerOutput::Ask(request::read(
+                    &self.origin,
+                    call,
+                    payload.input,
+                    &self.home,
+                ))]);
             }
             "session_start" => Event::Started,
             "agent_start" => {
@@ -113,10 +114,10 @@ impl plugin::Listener for Listener {
                 self.reply = payload.reply;
                 return Ok(Vec::new());
             }
-            "agent_settled" => self.settle(payload.aborted),
+            "agent_settled" => self.end_turn(payload.aborted),
             _ => return Ok(Vec::new()),
         };
-        Ok(vec![Step::Report(self.origin.clone(), event)])
+        Ok(vec![ListenerOutput::Report(self.origin.clone(), event)])
     }
 
     fn sessions(&self) -> Vec<Origin> {

@@ -4,53 +4,41 @@ mod listener;
 mod request;
 mod transcript;
 
-use super::steering::{self, Ways};
-use super::transcript::Shelf;
-use super::wiring::{Form, Wiring};
-use super::{Agent, plugin};
-use crate::sys::paths::Paths;
-use std::path::{Path, PathBuf};
+use super::plugin::Plugin;
+use super::tools::{EditFields, ToolKind, Tools};
+use super::{Ability, Agent, ConfigFolder, Integration, steering};
 
-pub struct Pi;
+const EDIT: EditFields = EditFields { old: "oldText", new: "newText", all: None };
 
-/// The folder of its extensions and transcripts.
-fn config_dir(paths: &Paths) -> PathBuf {
-    paths.configured("PI_CODING_AGENT_DIR", ".pi/agent")
-}
+const TOOLS: Tools = Tools {
+    expand_path: request::expand_path,
+    ..Tools::new(&[
+        ("bash", ToolKind::Shell { command: "command" }),
+        ("write", ToolKind::Write { path: "path", content: "content" }),
+        ("edit", ToolKind::MultiEdit { path: "path", list: "edits", edit: EDIT }),
+    ])
+};
 
-impl Agent for Pi {
-    fn name(&self) -> &'static str {
-        "pi"
-    }
-
-    fn label(&self) -> &'static str {
-        "Pi"
-    }
-
-    fn abilities(&self) -> &'static [&'static str] {
-        &["gated approvals", "turns", "chat", "messages"]
-    }
-
-    fn wiring(&self, paths: &Paths) -> Wiring {
-        Wiring {
-            command: "pi",
-            file: config_dir(paths).join("extensions/reins.js"),
-            form: Form::Plugin(|target| plugin::source(include_str!("plugin.js"), &Pi, target)),
-            next_step: Some(
-                "restart Pi, or type /reload there; it asks you about calls only with --gate tools",
-            ),
-        }
-    }
-
-    fn ways(&self, _: bool) -> Ways {
-        steering::BY_PLUGIN
-    }
-
-    fn shelf(&self, paths: &Paths, _: Option<&Path>) -> Option<Shelf> {
-        Some(transcript::shelf(config_dir(paths).join("sessions")))
-    }
-
-    fn listener(&self, paths: &Paths) -> Option<Box<dyn plugin::Listener>> {
-        Some(Box::new(listener::Listener::new(paths)))
-    }
-}
+pub static PI: Agent = Agent {
+    name: "pi",
+    label: "Pi",
+    command: "pi",
+    config: ConfigFolder::Own { variable: "PI_CODING_AGENT_DIR", default: ".pi/agent" },
+    guarded_paths: ".pi$ .pi/agent$ .pi/settings.json .pi/extensions .pi/agent/settings.json .pi/agent/extensions",
+    lacks: &[
+        (Ability::Approvals, "Pi never asks for permission"),
+        (Ability::Questions, "Pi has no tool for questions"),
+        (Ability::Plans, "Pi has no plan mode"),
+    ],
+    tools: TOOLS,
+    wired_file: "extensions/reins.js",
+    integration: Integration::Plugin(&Plugin {
+        agent: "pi",
+        source: include_str!("plugin.js"),
+        listener: |paths| Box::new(listener::PiListener::new(paths)),
+    }),
+    next_step: Some("restart Pi, or type /reload there; it asks you about calls only with --gate tools"),
+    transcript: Some(transcript::FORMAT),
+    steering: |_| steering::BY_PLUGIN,
+    ..Agent::BASE
+};

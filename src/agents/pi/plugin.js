@@ -1,12 +1,12 @@
 // Pi's extension. It passes events to reins, and a person's messages to Pi. Pi has no prompts, and
 // gets one only with --gate tools.
 
-import { quietly, Relay, SETTINGS } from "../plugin/relay.js";
+import { ignoringErrors, Relay, SETTINGS } from "../plugin/relay.js";
 
 const GATED = ["bash", "write", "edit"];
 
 /** What reins reads of each event. @type {Record<string, (event: any) => object>} */
-const TOLD = {
+const FORWARDED = {
   session_start: () => ({}),
   agent_start: () => ({}),
   tool_execution_start: ({ toolName, toolCallId, args }) => ({ toolName, toolCallId, input: args }),
@@ -33,7 +33,7 @@ export default function (pi) {
   let onTaken;
 
   /** @param {any} context @param {import("../plugin/relay.js").Order} order */
-  async function obey(context, order) {
+  async function runOrder(context, order) {
     if (order.task === "stop") context.abort();
     if (order.task !== "send") return;
     // Pi throws nothing at an extension whose message it drops, as it does while it compacts.
@@ -51,7 +51,7 @@ export default function (pi) {
     const session = { session: sessionManager.getSessionId(), transcript: sessionManager.getSessionFile() };
     return (relay ??= new Relay(
       () => ({ ...session, cwd, headless: !hasUI }),
-      (order) => obey(context, order),
+      (order) => runOrder(context, order),
     ));
   }
 
@@ -63,7 +63,7 @@ export default function (pi) {
    */
   async function gate({ toolName, toolCallId, input }, context) {
     if (!GATED.includes(toolName)) return undefined;
-    const line = relayOf(context);
+    const relay = relayOf(context);
     const over = new AbortController();
     const signal = AbortSignal.any([over.signal, context.signal ?? over.signal]);
     /** @type {Promise<unknown> | undefined} */
@@ -74,25 +74,25 @@ export default function (pi) {
     const settle = (answer) => {
       if (signal.aborted) return;
       allowed = answer;
-      if (desk) line.tell("answered", { toolName, toolCallId, allowed });
+      if (desk) relay.send("answered", { toolName, toolCallId, allowed });
       over.abort();
     };
-    const confirm = quietly(async (/** @type {string} */ text) => {
+    const confirm = ignoringErrors(async (/** @type {string} */ text) => {
       settle(await context.ui.confirm(`Allow ${toolName}?`, text, { signal }));
     });
-    const reply = await line.ask("tool_call", { toolName, toolCallId, input }, signal, (text) => (desk = confirm(text)));
+    const reply = await relay.ask("tool_call", { toolName, toolCallId, input }, signal, (text) => (desk = confirm(text)));
     if (reply) settle(reply.allowed);
     await desk;
     if (context.signal?.aborted) return { block: true, reason: "The turn was stopped." };
     return allowed === false ? { block: true, reason: reply?.reason ?? SETTINGS.denial } : undefined;
   }
 
-  for (const [name, read] of Object.entries(TOLD)) {
-    pi.on(name, quietly((event, context) => relayOf(context).tell(name, read(event))));
+  for (const [name, read] of Object.entries(FORWARDED)) {
+    pi.on(name, ignoringErrors((event, context) => relayOf(context).send(name, read(event))));
   }
-  pi.on("input", quietly(({ source }) => void (source === "extension" && onTaken?.())));
-  if (SETTINGS.gate === "tools") pi.on("tool_call", quietly(gate));
-  pi.on("session_shutdown", quietly(async () => {
+  pi.on("input", ignoringErrors(({ source }) => void (source === "extension" && onTaken?.())));
+  if (SETTINGS.gate === "tools") pi.on("tool_call", ignoringErrors(gate));
+  pi.on("session_shutdown", ignoringErrors(async () => {
     await relay?.close();
   }));
 }

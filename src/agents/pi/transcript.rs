@@ -1,21 +1,25 @@
 //! Pi's transcript. It is a tree, which is shown in the order in which it was written.
 
-use crate::agents::transcript::Shelf;
-use crate::agents::transcript::said::{self, list, string, text, words};
+use super::TOOLS;
+use crate::agents::transcript::TranscriptFormat;
+use crate::agents::transcript::content::{self, list, string, text, unless_blank};
 use crate::protocol::chat::Said;
 use serde_json::Value;
-use std::path::PathBuf;
 
-pub fn shelf(root: PathBuf) -> Shelf {
-    Shelf { roots: vec![root], depth: 1, session: |name| Some(name.split_once('_')?.1), read, folder: "/cwd" }
-}
+pub const FORMAT: TranscriptFormat = TranscriptFormat {
+    folder: "sessions",
+    depth: 1,
+    session: |name| Some(name.split_once('_')?.1),
+    read,
+    ..TranscriptFormat::BASE
+};
 
 fn read(line: Value) -> Vec<Said> {
     let message = &line["message"];
     let content = &message["content"];
     let result = |call, text, failed| Said::Result { call: string(call), text, failed };
     match (line["type"].as_str(), message["role"].as_str()) {
-        (Some("message"), Some("user")) => Vec::from_iter(words(Said::User, text(content))),
+        (Some("message"), Some("user")) => Vec::from_iter(unless_blank(Said::User, text(content))),
         (Some("message"), Some("assistant")) => {
             list(content).iter().filter_map(reply).chain(ending(message)).collect()
         }
@@ -23,10 +27,15 @@ fn read(line: Value) -> Vec<Said> {
             vec![result(&message["toolCallId"], text(content), message["isError"] == true)]
         }
         (Some("message"), Some("bashExecution")) => vec![
-            said::call(&line["id"], &"shell".into(), &serde_json::json!({"command": message["command"]})),
+            content::call(
+                &TOOLS,
+                &line["id"],
+                &"shell".into(),
+                &serde_json::json!({"command": message["command"]}),
+            ),
             result(&line["id"], string(&message["output"]), message["exitCode"] != 0),
         ],
-        (Some("compaction"), _) => vec![Said::Note(said::COMPACTED.into())],
+        (Some("compaction"), _) => vec![Said::Note(content::COMPACTED.into())],
         (Some("branch_summary"), _) => {
             vec![Said::Note("The conversation went back to an earlier point".into())]
         }
@@ -36,8 +45,8 @@ fn read(line: Value) -> Vec<Said> {
 
 fn reply(part: &Value) -> Option<Said> {
     match part["type"].as_str()? {
-        "text" => words(Said::Agent, string(&part["text"])),
-        "toolCall" => Some(said::call(&part["id"], &part["name"], &part["arguments"])),
+        "text" => unless_blank(Said::Agent, string(&part["text"])),
+        "toolCall" => Some(content::call(&TOOLS, &part["id"], &part["name"], &part["arguments"])),
         _ => None,
     }
 }
@@ -45,7 +54,7 @@ fn reply(part: &Value) -> Option<Said> {
 fn ending(message: &Value) -> Option<Said> {
     match message["stopReason"].as_str()? {
         "error" => Some(Said::Failure(string(&message["errorMessage"]))),
-        "aborted" => Some(Said::Note(said::INTERRUPTED.into())),
+        "aborted" => Some(Said::Note(content::INTERRUPTED.into())),
         _ => None,
     }
 }

@@ -1,20 +1,38 @@
 //! What agents with a plugin share. A plugin passes events to `reins hook --relay` and does what the
 //! replies say; what they mean is decided here in the binary, by a [`Listener`].
 
-use super::wiring::Target;
-use super::{Agent, PLAIN_DENIAL, origin};
+use super::install::InstallOptions;
+use super::{Agent, Integration, PLAIN_DENIAL, origin};
 use crate::protocol::chat::{Page, Record};
 use crate::protocol::hook::{Ask, Event, Origin, Verdict};
 use crate::protocol::limits;
+use crate::sys::paths::Paths;
 use crate::sys::{Context, Result};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use std::path::Path;
 
+/// An agent's plugin.
+pub struct Plugin {
+    /// The `--agent` that it starts the relay with.
+    pub agent: &'static str,
+    /// Its JavaScript module, which imports `relay.js`.
+    pub source: &'static str,
+    pub listener: fn(&Paths) -> Box<dyn Listener>,
+}
+
+impl Agent {
+    /// A listener for one of its processes, if it has a plugin.
+    pub fn listener(&self, paths: &Paths) -> Option<Box<dyn Listener>> {
+        let Integration::Plugin(plugin) = self.integration else { return None };
+        Some((plugin.listener)(paths))
+    }
+}
+
 /// Follows one process of an agent.
 pub trait Listener {
-    /// What to tell the daemon of an event, whose `payload` is JSON. At most one step is a request.
-    fn hear(&mut self, event: &str, payload: &str) -> Result<Vec<Step>>;
+    /// What to tell the daemon of an event, whose `payload` is JSON. At most one output is a request.
+    fn handle(&mut self, event: &str, payload: &str) -> Result<Vec<ListenerOutput>>;
 
     /// What the plugin has fetched of a chat, for an agent that keeps no transcript.
     fn page(&self, _fetched: &Value) -> Page<Record> {
@@ -25,22 +43,22 @@ pub trait Listener {
     fn sessions(&self) -> Vec<Origin>;
 }
 
-pub enum Step {
+pub enum ListenerOutput {
     Report(Origin, Event),
-    Ask(Request),
+    Ask(PluginRequest),
     /// The plugin can take orders for this session, whose chat may have changed.
-    Stirred(Origin),
+    Active(Origin),
 }
 
-pub struct Request {
+pub struct PluginRequest {
     pub origin: Origin,
     pub ask: Box<Ask>,
     /// Whether the plugin draws the desk's dialog, and so needs the card's text.
     pub draws_dialog: bool,
-    pub reply: Reply,
+    pub reply: EncodeVerdict,
 }
 
-impl Request {
+impl PluginRequest {
     pub(super) fn new(
         origin: &Origin,
         ask: Ask,
@@ -50,33 +68,33 @@ impl Request {
     }
 }
 
-/// Puts a verdict as the plugin wants it.
-pub type Reply = Box<dyn FnOnce(Verdict) -> Value + Send>;
+/// Turns a verdict into the JSON that the plugin expects.
+pub type EncodeVerdict = Box<dyn FnOnce(Verdict) -> Value + Send>;
 
 pub(super) fn parse<T: DeserializeOwned>(payload: &str) -> Result<T> {
     serde_json::from_str(payload).context("the payload is not one that this plugin sends")
 }
 
 /// The origin of an agent's process, as yet with no session.
-pub(super) fn origin(agent: &dyn Agent, pid: u32, folder: &Path, headless: bool) -> Origin {
+pub(super) fn origin(agent: &Agent, pid: u32, folder: &Path, headless: bool) -> Origin {
     Origin { pid: Some(pid), headless, pane: origin::pane(), ..origin::of(agent, folder) }
 }
 
-/// The one file to install: `relay.js` with its settings, then the agent's `own` module. Nothing of
+/// The one file to install: `relay.js` with its settings, then the agent's own module. Nothing of
 /// `relay.js` stays exported, since OpenCode would run each export as a plugin.
-pub(super) fn source(own: &str, agent: &dyn Agent, target: &Target) -> String {
+pub(super) fn source(plugin: &Plugin, options: &InstallOptions) -> String {
     let settings = json!({
-        "program": target.program,
-        "agent": agent.name(),
-        "gate": target.gate,
+        "program": options.program,
+        "agent": plugin.agent,
+        "gate": options.gate,
         "denial": PLAIN_DENIAL,
         "lineBytes": limits::PAYLOAD_BYTES,
         "timeoutMs": limits::RELAY_TIMEOUT.as_millis(),
         "pauseMs": limits::RELAY_PAUSE.as_millis(),
-        "partingMs": limits::REPORT_TIMEOUT.as_millis(),
+        "closeMs": limits::REPORT_TIMEOUT.as_millis(),
     });
     let relay =
         include_str!("relay.js").replace("\nexport ", "\n").replacen("({})", &format!("({settings})"), 1);
-    let own = own.split_inclusive('\n').filter(|line| !line.ends_with("/relay.js\";\n"));
+    let own = plugin.source.split_inclusive('\n').filter(|line| !line.ends_with("/relay.js\";\n"));
     relay + "\n" + &own.collect::<String>()
 }

@@ -1,4 +1,4 @@
-// A plugin's line to reins: one child process, which speaks JSON lines. If it is missing, dead or
+// A plugin's connection to reins: one child process, which speaks JSON lines. If it is missing, dead or
 // frozen, events are dropped and requests get no reply, so the agent does as it would without reins.
 
 import { spawn } from "node:child_process";
@@ -12,7 +12,7 @@ import { spawn } from "node:child_process";
  * @property {number} lineBytes The longest line that the child reads.
  * @property {number} timeoutMs How late the child may be before it is taken for frozen.
  * @property {number} pauseMs How long to do without a child that could not start.
- * @property {number} partingMs How long the agent's exit may wait for the last events.
+ * @property {number} closeMs How long the agent's exit may wait for the last events.
  * @typedef {{ type: "taken", id: number, ms: number, dialog: string | null }} Taken
  * @typedef {{ type: "done", id: number, reply: unknown }} Done
  * @typedef {{ id: number, session: string, until: number } & ({ task: "send", text: string } | { task: "stop" }
@@ -21,12 +21,12 @@ import { spawn } from "node:child_process";
 export const SETTINGS = /** @type {Settings} */ ({});
 
 /**
- * `work`, made harmless: agents print what a plugin throws, or block a tool for it.
+ * Wraps `work` so that it never throws: agents print what a plugin throws, or block a tool for it.
  * @template {any[]} A
  * @template R
  * @param {(...args: A) => R} work
  */
-export function quietly(work) {
+export function ignoringErrors(work) {
   return async (/** @type {A} */ ...args) => {
     try {
       return await work(...args);
@@ -39,24 +39,24 @@ export function quietly(work) {
 export class Relay {
   /** @type {import("node:child_process").ChildProcess | undefined} */
   #child;
-  /** @type {Map<number, (said?: Taken | Done) => void>} */
+  /** @type {Map<number, (message?: Taken | Done) => void>} */
   #waiting = new Map();
   #lastId = 0;
   #pausedUntil = 0;
-  #greeting;
-  #obey;
+  #hello;
+  #runOrder;
 
   /**
-   * @param {() => object} greeting What each new child must know first.
-   * @param {(order: Order) => unknown} obey Does what a phone wants, and gives what it fetched. It may throw.
+   * @param {() => object} hello What each new child must know first.
+   * @param {(order: Order) => unknown} runOrder Does what a phone wants, and gives what it fetched. It may throw.
    */
-  constructor(greeting, obey) {
-    this.#greeting = greeting;
-    this.#obey = obey;
+  constructor(hello, runOrder) {
+    this.#hello = hello;
+    this.#runOrder = runOrder;
   }
 
   /** Passes an event on. @param {string} name @param {unknown} payload */
-  tell(name, payload) {
+  send(name, payload) {
     this.#start();
     this.#write({ event: { name, payload } });
   }
@@ -74,27 +74,27 @@ export class Relay {
     this.#start();
     if (signal.aborted || !this.#write({ event: { name, id, payload } })) return Promise.resolve();
     return new Promise((resolve) => {
-      const allow = (/** @type {number} */ ms) =>
+      const startTimer = (/** @type {number} */ ms) =>
         setTimeout(() => {
           // If it was the agent that stalled, the child's line is waiting to be read.
           timer = setTimeout(() => this.#drop(), 50);
         }, ms + SETTINGS.timeoutMs);
-      let timer = allow(0);
+      let timer = startTimer(0);
       const cancel = () => {
         this.#write({ cancel: { id } });
         this.#waiting.get(id)?.();
       };
       signal.addEventListener("abort", cancel);
-      this.#waiting.set(id, (said) => {
+      this.#waiting.set(id, (message) => {
         clearTimeout(timer);
-        if (said?.type === "taken") {
-          timer = allow(said.ms);
-          if (said.dialog) showDialog?.(said.dialog);
+        if (message?.type === "taken") {
+          timer = startTimer(message.ms);
+          if (message.dialog) showDialog?.(message.dialog);
           return;
         }
         this.#waiting.delete(id);
         signal.removeEventListener("abort", cancel);
-        resolve(said?.reply ?? undefined);
+        resolve(message?.reply ?? undefined);
       });
     });
   }
@@ -105,7 +105,7 @@ export class Relay {
     this.#pausedUntil = Infinity;
     if (!child) return;
     await new Promise((resolve) => {
-      const timer = setTimeout(resolve, SETTINGS.partingMs);
+      const timer = setTimeout(resolve, SETTINGS.closeMs);
       child.once("exit", () => resolve(clearTimeout(timer)));
       child.stdin?.end();
     });
@@ -127,9 +127,9 @@ export class Relay {
       lost();
     });
     child.stdin.on("error", () => {});
-    const hear = quietly((/** @type {string} */ line) => {
-      const said = JSON.parse(line);
-      return said.type === "order" ? this.#carryOut(said) : this.#waiting.get(said.id)?.(said);
+    const onMessage = ignoringErrors((/** @type {string} */ line) => {
+      const message = JSON.parse(line);
+      return message.type === "order" ? this.#handleOrder(message) : this.#waiting.get(message.id)?.(message);
     });
     // Not readline, which also splits at U+2028.
     let rest = "";
@@ -138,18 +138,18 @@ export class Relay {
       const lines = text.split("\n");
       lines[0] = rest + lines[0];
       rest = lines.pop() ?? "";
-      for (const line of lines) hear(line);
+      for (const line of lines) onMessage(line);
     });
     for (const handle of /** @type {any[]} */ ([child, child.stdin, child.stdout])) handle.unref?.();
     this.#child = child;
-    this.#write({ event: { name: "hello", payload: { pid: process.pid, ...this.#greeting() } } });
+    this.#write({ event: { name: "hello", payload: { pid: process.pid, ...this.#hello() } } });
   }
 
   /** @param {Order} order */
-  async #carryOut(order) {
+  async #handleOrder(order) {
     try {
       if (Date.now() > order.until) throw new Error("the agent was too busy to take that; try again");
-      if (!this.#write({ obeyed: { id: order.id, fetched: await this.#obey(order) } })) {
+      if (!this.#write({ obeyed: { id: order.id, fetched: await this.#runOrder(order) } })) {
         throw new Error("these messages are too large to show");
       }
     } catch (error) {
@@ -175,7 +175,7 @@ export class Relay {
   #release() {
     const child = this.#child;
     this.#child = undefined;
-    for (const hear of this.#waiting.values()) hear();
+    for (const onMessage of this.#waiting.values()) onMessage();
     return child;
   }
 }

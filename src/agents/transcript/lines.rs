@@ -1,4 +1,4 @@
-//! A file's whole lines, from the last to the first, in memory that no length of line can grow.
+//! A file's whole lines, from the last to the first, in bounded memory however long a line is.
 
 use crate::protocol::limits::TRANSCRIPT_LINE_BYTES;
 use std::fs::File;
@@ -6,14 +6,14 @@ use std::os::unix::fs::FileExt;
 
 const CHUNK: u64 = 1 << 16;
 
-pub struct Line {
+pub struct RawLine {
     pub offset: u64,
     pub size: u64,
     /// Absent if it is too long.
     pub bytes: Option<Vec<u8>>,
 }
 
-pub struct Backwards<'a> {
+pub struct ReverseLines<'a> {
     file: &'a File,
     floor: u64,
     /// Where the next line to be given ends.
@@ -23,7 +23,7 @@ pub struct Backwards<'a> {
     chunk_start: u64,
 }
 
-impl<'a> Backwards<'a> {
+impl<'a> ReverseLines<'a> {
     /// The lines between two offsets. One that is not ended by `end` is still being written.
     pub fn new(file: &'a File, floor: u64, end: u64) -> Self {
         let mut lines = Self { file, floor, position: end, chunk: Vec::new(), chunk_start: end };
@@ -52,10 +52,10 @@ impl<'a> Backwards<'a> {
     }
 }
 
-impl Iterator for Backwards<'_> {
-    type Item = Line;
+impl Iterator for ReverseLines<'_> {
+    type Item = RawLine;
 
-    fn next(&mut self) -> Option<Line> {
+    fn next(&mut self) -> Option<RawLine> {
         let end = Some(self.position).filter(|&end| end > self.floor)?;
         self.position = self.next_break();
         let (offset, size) = (self.position, end - self.position);
@@ -63,6 +63,6 @@ impl Iterator for Backwards<'_> {
         if let Some(bytes) = &mut bytes {
             self.file.read_exact_at(bytes, offset).ok()?;
         }
-        Some(Line { offset, size, bytes })
+        Some(RawLine { offset, size, bytes })
     }
 }

@@ -1,13 +1,19 @@
 use super::*;
 use crate::agents;
 use crate::protocol::chat::Edit;
+use crate::sys::file;
 use crate::sys::paths::Paths;
 use serde_json::json;
+use std::fs;
+use std::path::Path;
 
-/// A shelf on which each line is a JSON string, which the user said.
-fn plain(root: &Path) -> Shelf {
+/// Transcripts in which each line is a JSON string, which the user said.
+fn plain(root: &Path) -> TranscriptFolders {
     let read = |line: Value| Vec::from_iter(line.as_str().map(|text| Said::User(text.into())));
-    Shelf { roots: vec![root.into()], depth: 0, session: |name| Some(name), read, folder: "" }
+    TranscriptFolders {
+        roots: vec![root.into()],
+        format: TranscriptFormat { read, ..TranscriptFormat::BASE },
+    }
 }
 
 fn written(root: &Path, bytes: impl AsRef<[u8]>) -> Transcript {
@@ -53,18 +59,22 @@ fn a_huge_line_is_a_note_and_broken_text_is_mended() {
 }
 
 #[test]
-fn a_line_that_would_swell_in_memory_is_not_let_to() {
+fn a_line_that_would_take_too_much_memory_is_cut_or_skipped() {
     let root = tempfile::tempdir().unwrap();
     let crowded = format!("{}\n", json!(vec![0; limits::INPUT_VALUES]));
     assert_eq!(all_pages(&written(root.path(), crowded)), ["note: A record of 1 MB is too large to show"]);
     let input =
         json!({"path": "a".repeat(1 << 20), "edits": vec![json!({"oldText": "", "newText": ""}); 100]});
-    let Said::Call(call) = said::call(&json!("1"), &json!("edit"), &input) else { panic!("no call") };
+    let Said::Call(call) =
+        content::call(&agents::named("pi").unwrap().tools, &json!("1"), &json!("edit"), &input)
+    else {
+        panic!("no call")
+    };
     assert_eq!(call.edits[99].0.len(), limits::PATH_BYTES);
 }
 
 #[test]
-fn a_mark_holds_while_the_file_grows_and_not_once_it_is_rewritten() {
+fn a_checkpoint_holds_while_the_file_grows_and_not_once_it_is_rewritten() {
     let root = tempfile::tempdir().unwrap();
     let mark = written(root.path(), "\"a\"\n\"b").end();
     let since = |text| {
@@ -80,8 +90,9 @@ fn recorded(agent: &str, folder: &str, names: &[&str]) -> Vec<String> {
     let read = |name| fs::read(format!("{}/tests/payloads/{agent}/{name}.jsonl", env!("CARGO_MANIFEST_DIR")));
     let path = home.path().join(folder).join("a.jsonl");
     file::write(&path, &names.iter().flat_map(|name| read(name).unwrap()).collect::<Vec<_>>()).unwrap();
-    let shelf = agents::named(agent).unwrap().shelf(&Paths::under(home.path().into()), Some(home.path()));
-    let said = all_pages(&shelf.unwrap().open(&path).unwrap().unwrap());
+    let folders =
+        agents::named(agent).unwrap().transcripts(&Paths::under(home.path().into()), Some(home.path()));
+    let said = all_pages(&folders.unwrap().open(&path).unwrap().unwrap());
     said.iter().map(|text| text.chars().take(23).collect()).collect()
 }
 
@@ -112,12 +123,16 @@ fn each_agents_recording_reads_as_the_conversation_alone() {
 
 #[test]
 fn each_agents_edit_is_the_same_change() {
-    for input in [
-        json!({"file_path": "a", "old_string": "x", "new_string": "y"}),
-        json!({"filePath": "a", "oldString": "x", "newString": "y"}),
-        json!({"path": "a", "edits": [{"oldText": "x", "newText": "y"}]}),
+    for (agent, tool, input) in [
+        ("claude", "Edit", json!({"file_path": "a", "old_string": "x", "new_string": "y"})),
+        ("opencode", "edit", json!({"filePath": "a", "oldString": "x", "newString": "y"})),
+        ("pi", "edit", json!({"path": "a", "edits": [{"oldText": "x", "newText": "y"}]})),
     ] {
-        let Said::Call(call) = said::call(&json!("1"), &json!("edit"), &input) else { panic!("no call") };
+        let Said::Call(call) =
+            content::call(&agents::named(agent).unwrap().tools, &json!("1"), &json!(tool), &input)
+        else {
+            panic!("no call")
+        };
         assert_eq!(call.edits, [("a".into(), Edit::Replace { old: "x".into(), new: "y".into() })]);
         assert!(call.details.is_empty());
     }

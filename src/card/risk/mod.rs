@@ -1,4 +1,4 @@
-//! Reasons to look twice. They are hints read from a request's text: none ever means safe.
+//! Risk flags. They are hints read from a request's text, and a request without one may still be unsafe.
 
 mod paths;
 mod programs;
@@ -7,7 +7,7 @@ mod script;
 use crate::protocol::card::Risk;
 use crate::protocol::hook::{FileChange, Origin};
 use crate::protocol::limits::PATH_BYTES;
-use crate::syntax::path;
+use crate::syntax::path::{self, Guarded};
 use crate::syntax::script::Budget;
 use serde_json::Value;
 use std::collections::HashSet;
@@ -46,9 +46,10 @@ const WRITING_TOOLS: [&str; 9] =
     ["write", "edit", "create", "delete", "remove", "move", "rename", "copy", "save"];
 
 /// The flags of one request, gathered part by part.
-pub struct Survey<'a> {
+pub struct RiskScanner<'a> {
     project: &'a Path,
     home: &'a Path,
+    guarded: &'a Guarded,
     /// Where relative paths start. Unknown after a `cd` to a variable.
     cwd: Option<PathBuf>,
     /// The names of files that the request downloads.
@@ -57,11 +58,12 @@ pub struct Survey<'a> {
     raised: HashSet<Flag>,
 }
 
-impl<'a> Survey<'a> {
-    pub fn new(origin: &'a Origin, home: &'a Path) -> Self {
+impl<'a> RiskScanner<'a> {
+    pub fn new(origin: &'a Origin, home: &'a Path, guarded: &'a Guarded) -> Self {
         Self {
             project: if origin.project.is_absolute() { &origin.project } else { &origin.cwd },
             home,
+            guarded,
             cwd: Some(origin.cwd.clone()),
             downloads: HashSet::new(),
             budget: Budget::default(),
@@ -136,7 +138,7 @@ impl<'a> Survey<'a> {
         if path.len() < PATH_BYTES {
             let path = self.locate(path).unwrap_or_else(|| path.into());
             if path.components().all(|_| self.budget.word()) {
-                self.raised.extend(paths::guarded(&path));
+                self.raised.extend(paths::guarded(&path, self.guarded));
             }
         }
     }

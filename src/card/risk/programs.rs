@@ -148,14 +148,14 @@ pub fn written<'a>(name: &str, args: &[&'a str]) -> Vec<&'a str> {
 }
 
 /// Where an interpreter gets its code.
-pub enum Code<'a> {
+pub enum CodeSource<'a> {
     Input,
     Argument(&'a str),
     File(&'a str),
 }
 
 /// The code that it runs, if it is an interpreter.
-pub fn code<'a>(name: &str, args: &[&'a str]) -> Option<Code<'a>> {
+pub fn code<'a>(name: &str, args: &[&'a str]) -> Option<CodeSource<'a>> {
     let inline = match name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.') {
         _ if is_shell(name) => "c",
         "python" => "cm",
@@ -165,10 +165,12 @@ pub fn code<'a>(name: &str, args: &[&'a str]) -> Option<Code<'a>> {
     let rest = after_options(args, "-o -O -eo -euo -euxo");
     let options = &args[..args.len() - rest.len()];
     Some(match rest.first().copied() {
-        _ if name == "su" => Code::Argument(value(args, "c", "--command")?),
-        Some(code) if has_option(options, inline, "--eval") => Code::Argument(code),
-        _ if options.contains(&"-") || (is_shell(name) && has_option(options, "s", "--stdin")) => Code::Input,
-        None | Some("/dev/stdin") => Code::Input,
-        Some(file) => Code::File(file),
+        _ if name == "su" => CodeSource::Argument(value(args, "c", "--command")?),
+        Some(code) if has_option(options, inline, "--eval") => CodeSource::Argument(code),
+        _ if options.contains(&"-") || (is_shell(name) && has_option(options, "s", "--stdin")) => {
+            CodeSource::Input
+        }
+        None | Some("/dev/stdin") => CodeSource::Input,
+        Some(file) => CodeSource::File(file),
     })
 }

@@ -1,7 +1,7 @@
 //! Follows a script through its pipes, wrappers and inner shells to the programs that it runs.
 
-use super::programs::{self, Code};
-use super::{Flag, Survey};
+use super::programs::{self, CodeSource};
+use super::{Flag, RiskScanner};
 use crate::syntax::script::{Command, SUBSHELL, Word, is_assignment, is_shell, parse};
 
 /// What stands in a word for downloaded text. Read again as a script, it is a download again.
@@ -9,7 +9,7 @@ const DOWNLOADED: &str = "$(curl)";
 
 /// What reaches a command's standard input.
 #[derive(Clone, Default)]
-pub struct Input {
+pub struct Stdin {
     downloaded: bool,
     /// A listing of a whole tree.
     tree: bool,
@@ -21,18 +21,18 @@ fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
-impl Survey<'_> {
-    /// Surveys a script whose `cd` does not outlast it. Returns whether it prints a download.
+impl RiskScanner<'_> {
+    /// Scans a script whose `cd` does not outlast it. Returns whether it prints a download.
     pub(super) fn subshell(&mut self, script: &str) -> bool {
         let commands = parse(script, &mut self.budget);
         self.list(&commands)
     }
 
     fn list(&mut self, commands: &[Command]) -> bool {
-        let (cwd, mut input, mut downloaded) = (self.cwd.clone(), Input::default(), false);
+        let (cwd, mut input, mut downloaded) = (self.cwd.clone(), Stdin::default(), false);
         for command in commands {
             if !command.piped {
-                input = Input::default();
+                input = Stdin::default();
             }
             let [words, writes, reads, texts] =
                 [&command.words, &command.writes, &command.reads, &command.input]
@@ -65,8 +65,8 @@ impl Survey<'_> {
         if downloaded { format!("{}{DOWNLOADED}", word.text) } else { word.text.clone() }
     }
 
-    /// Surveys one command. Returns whether it prints a download.
-    pub(super) fn run(&mut self, words: &[&str], input: &Input) -> bool {
+    /// Scans one command. Returns whether it prints a download.
+    pub(super) fn run(&mut self, words: &[&str], input: &Stdin) -> bool {
         if !self.budget.enter() {
             return false;
         }
@@ -79,7 +79,7 @@ impl Survey<'_> {
         downloaded
     }
 
-    fn program(&mut self, program: &str, args: &[&str], input: &Input) -> bool {
+    fn program(&mut self, program: &str, args: &[&str], input: &Stdin) -> bool {
         if program.starts_with(SUBSHELL) && program.ends_with(DOWNLOADED) {
             return true;
         }
@@ -106,7 +106,7 @@ impl Survey<'_> {
         self.raise_if(matches!(name, "ssh-keygen" | "ssh-add" | "ssh-copy-id"), Flag::SshKeys);
         let configures =
             matches!(args, ["config" | "mcp" | "plugin", "set" | "add" | "remove" | "install", ..]);
-        self.raise_if(configures && matches!(name, "claude" | "codex" | "opencode"), Flag::AgentSettings);
+        self.raise_if(configures && self.guarded.commands.contains(&name), Flag::AgentSettings);
         let written = programs::written(name, args);
         written.iter().for_each(|path| self.write(path));
         self.touch(program);
@@ -131,11 +131,13 @@ impl Survey<'_> {
         false
     }
 
-    fn interpreter(&mut self, name: &str, code: Code, input: &Input) -> bool {
+    fn interpreter(&mut self, name: &str, code: CodeSource, input: &Stdin) -> bool {
         let (fetched, text) = match code {
-            Code::Input => (input.downloaded, &*input.text),
-            Code::Argument(code) => (code.contains(DOWNLOADED) && code.starts_with('$'), code),
-            Code::File(path) => (path.contains(DOWNLOADED) || self.downloads.contains(file_name(path)), ""),
+            CodeSource::Input => (input.downloaded, &*input.text),
+            CodeSource::Argument(code) => (code.contains(DOWNLOADED) && code.starts_with('$'), code),
+            CodeSource::File(path) => {
+                (path.contains(DOWNLOADED) || self.downloads.contains(file_name(path)), "")
+            }
         };
         self.raise_if(fetched, Flag::DownloadToShell);
         if !is_shell(name) {
@@ -155,7 +157,7 @@ impl Survey<'_> {
                 command.first().is_some_and(|program| file_name(program) == "rm"),
                 Flag::RecursiveDelete,
             );
-            self.run(command, &Input::default());
+            self.run(command, &Stdin::default());
         }
     }
 

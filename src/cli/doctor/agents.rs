@@ -1,14 +1,14 @@
 //! Whether each agent would call reins.
 
 use super::Check;
-use crate::agents::wiring::State;
+use crate::agents::install::WiringState;
 use crate::cli::agents::{self, Standing};
 use crate::sys::paths::Paths;
 
 pub fn check(paths: &Paths) -> Vec<Check> {
     let agents = agents::survey(paths, &[]);
     let mut checks: Vec<_> = agents.iter().map(one).collect();
-    if agents.iter().all(|agent| matches!(agent.status.state, State::NotWired)) {
+    if agents.iter().all(|agent| matches!(agent.status.state, WiringState::NotWired)) {
         checks.push(Check::broken("hooks", "no agent is wired", "reins setup, or reins install-hooks"));
     }
     checks
@@ -17,18 +17,18 @@ pub fn check(paths: &Paths) -> Vec<Check> {
 fn one(agent: &Standing) -> Check {
     let (name, detail) = (agent.name, format!("{}, {}", agent.version(), agent.wiring()));
     let install = format!("reins install-hooks --agent {name}");
-    if let (State::Wired { .. }, Some((why, fix))) = (&agent.status.state, agent.distrust()) {
+    if let (WiringState::Wired { .. }, Some((why, fix))) = (&agent.status.state, agent.distrust()) {
         return Check::broken(name, format!("{detail}: {why}"), fix);
     }
     match &agent.status.state {
-        State::NotWired if agent.installed => Check::warning(name, detail, install),
-        State::NotWired | State::Wired { .. } => Check::ok(name, detail),
-        State::Stale { why, .. } => Check::broken(name, format!("{detail}: {why}"), install),
-        State::Foreign => Check::warning(
+        WiringState::NotWired if agent.installed => Check::warning(name, detail, install),
+        WiringState::NotWired | WiringState::Wired { .. } => Check::ok(name, detail),
+        WiringState::Stale { why, .. } => Check::broken(name, format!("{detail}: {why}"), install),
+        WiringState::Foreign => Check::warning(
             name,
             format!("{detail}: reins did not write what is in {}", agent.file),
             format!("remove that, then {install}"),
         ),
-        State::Broken { why } => Check::failed(name, why),
+        WiringState::Broken { why } => Check::failed(name, why),
     }
 }

@@ -7,7 +7,7 @@ mod units;
 
 use super::install_hooks::{self, Action};
 use super::{out, pair, revoke, serve};
-use crate::agents::wiring::Gate;
+use crate::agents::install::Gate;
 use crate::agents::{self, Agent};
 use crate::card;
 use crate::pairing::store::Store;
@@ -118,7 +118,7 @@ pub fn run(args: Args, flags: Vec<(String, String)>) -> Result<ExitCode> {
         // Agents that share a file are wired together.
         let file = agent.wiring(&paths).file;
         if !files.contains(&file) {
-            progress.step(agent.name(), wire(agent, &paths, action, &progress));
+            progress.step(agent.name, wire(agent, &paths, action, &progress));
         }
         files.push(file);
     }
@@ -139,7 +139,7 @@ pub fn run(args: Args, flags: Vec<(String, String)>) -> Result<ExitCode> {
     Ok(if progress.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn wire(agent: &dyn Agent, paths: &Paths, action: Action, progress: &Progress) -> Result<Step> {
+fn wire(agent: &'static Agent, paths: &Paths, action: Action, progress: &Progress) -> Result<Step> {
     let report = install_hooks::apply(agent, paths, action, progress.dry_run)?;
     let words = match action {
         Action::Install(_) => ["wired in", "would be wired in", "already wired in"],
@@ -153,7 +153,7 @@ fn start(paths: &Paths, mut flags: Vec<(String, String)>, progress: &Progress) -
     let old = file::read_text(&paths.serve_env(), SETTINGS_BYTES)?.unwrap_or_default();
     // A service does not get the login's environment, and must find the agents and their folders.
     let has_path = env_file::read(&paths.serve_env())?.iter().any(|(name, _)| name == "PATH");
-    let wanted = agents::FOLDER_VARIABLES.iter().copied().chain((!has_path).then_some("PATH"));
+    let wanted = agents::folder_variables().chain((!has_path).then_some("PATH"));
     flags.extend(wanted.filter_map(|name| Some((name.into(), std::env::var(name).ok()?))));
     let new = env_file::with(&old, &flags)?;
     if new != old && !progress.dry_run {

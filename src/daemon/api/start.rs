@@ -1,7 +1,8 @@
 //! The routes that start an agent from a phone, as `reins run --detach` would at the desk.
 
 use super::chat;
-use crate::agents::{self, Agent, program};
+use crate::agents::install::program;
+use crate::agents::{self, Agent};
 use crate::card;
 use crate::daemon::http::{Response, RouteCall};
 use crate::daemon::state::{Daemon, intake};
@@ -26,12 +27,11 @@ const SIZE: (usize, usize) = (60, 30);
 pub fn choices(call: &RouteCall) -> Result<Response, Refusal> {
     let (daemon, paths) = (call.daemon, &call.daemon.paths);
     let mut commands = HashSet::new();
-    let installed = agents::ALL.iter().filter(|agent| {
-        commands.insert(agent.wiring(paths).command) && program::find(**agent, paths).is_ok()
-    });
-    let agents: Vec<_> = installed
-        .map(|agent| AgentChoice { name: agent.name().into(), label: agent.label().into() })
-        .collect();
+    let installed = agents::ALL
+        .iter()
+        .filter(|agent| commands.insert(agent.command) && program::find(agent, paths).is_ok());
+    let agents: Vec<_> =
+        installed.map(|agent| AgentChoice { name: agent.name.into(), label: agent.label.into() }).collect();
     let obstacle = match login::find("tmux") {
         None => Some(sys::tmux::MISSING.to_string()),
         Some(_) => {
@@ -63,13 +63,13 @@ fn folder(daemon: &Daemon, given: &str) -> Result<PathBuf, Refusal> {
     })
 }
 
-fn launch(daemon: &Daemon, agent: &dyn Agent, folder: &Path, message: &str) -> Result<Run> {
+fn launch(daemon: &Daemon, agent: &'static Agent, folder: &Path, message: &str) -> Result<Run> {
     let mut words = vec![program::find(agent, &daemon.paths)?.into_os_string()];
     if !message.is_empty() {
-        words.extend(agent.first_message(message).into_iter().map(OsString::from));
+        words.extend((agent.first_message)(message).into_iter().map(OsString::from));
     }
     let environment = login::environment();
-    Run::start(&daemon.paths, agent.name(), &words, SIZE, |tmux| {
+    Run::start(&daemon.paths, agent.name, &words, SIZE, |tmux| {
         tmux.env_clear().envs(environment).current_dir(folder).env("PWD", folder);
     })
 }
@@ -103,7 +103,7 @@ pub fn start(call: &RouteCall) -> Result<Response, Refusal> {
     let run = launch(daemon, agent, &folder, message).map_err(intake::obstacle)?;
     let entry = Entry {
         kind: Kind::Started,
-        agent: agent.label().into(),
+        agent: agent.label.into(),
         project: card::line(&folder.file_name().unwrap_or_default().to_string_lossy(), SUMMARY_CHARS),
         text: card::excerpt(message, EXCERPT_CHARS),
         by: Some(by),

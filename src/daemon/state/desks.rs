@@ -5,7 +5,7 @@
 
 use super::hub::{self, State};
 use super::{Daemon, intake};
-use crate::agents::steering::{Way, Ways};
+use crate::agents::steering::{SteeringMethod, SteeringMethods};
 use crate::agents::{self, Agent};
 use crate::inbox::{Now, Observation, Probe, Source};
 use crate::protocol::hook::{Event, Origin, Pane};
@@ -19,7 +19,7 @@ use std::sync::Arc;
 /// What is known of a session's surroundings.
 #[derive(Clone)]
 pub struct Desk {
-    pub agent: Option<&'static dyn Agent>,
+    pub agent: Option<&'static Agent>,
     pub process: Option<Process>,
     pub pane: Option<Pane>,
     pub headless: bool,
@@ -69,7 +69,8 @@ pub fn find(daemon: &Daemon, origin: &Origin, peer: Option<u32>) -> Option<Arc<D
 /// Remembers a session's desk. The hub forgets it when the session ends.
 pub fn remember(state: &mut State, source: &Source, desk: Option<Arc<Desk>>, now: Now) {
     let Some((session, desk)) = source.session.clone().zip(desk) else { return };
-    let fails_silently = desk.transcript.is_some() && desk.agent.is_some_and(Agent::fails_silently);
+    let fails_silently =
+        desk.transcript.is_some() && desk.agent.is_some_and(|agent| agent.silent_failure.is_some());
     let no_send = desk.way(|ways| ways.send).err().map(|cause| intake::reason(&cause));
     state.inbox.describe(source, no_send, fails_silently, now);
     state.desks.insert(session, desk);
@@ -99,7 +100,7 @@ fn look_for_failure(daemon: &Daemon, session: &SessionId, regardless: bool) {
     let (desk, at) = daemon.hub.with(|state, now| {
         (state.desks.get(session).filter(|_| state.inbox.suspects_failure(session, regardless)).cloned(), now)
     });
-    let cause = desk.and_then(|desk| desk.agent?.silent_failure(&daemon.paths, desk.transcript.as_ref()?));
+    let cause = desk.and_then(|desk| desk.agent?.silent_failure?(&daemon.paths, desk.transcript.as_ref()?));
     if let Some(failure) = cause.map(|cause| intake::event(Event::Failed { cause })) {
         daemon.hub.with(|state, now| state.inbox.found_failure(session, failure, at, now));
     }
@@ -127,18 +128,18 @@ impl Desk {
     }
 
     /// The way to send to it or to stop it, as far as can be told with no I/O.
-    pub fn way(&self, pick: fn(Ways) -> Way) -> Result<Way> {
-        let way = pick(self.agent.ok_or("reins does not know this agent")?.ways(self.pane.is_some()));
+    pub fn way(&self, pick: fn(SteeringMethods) -> SteeringMethod) -> Result<SteeringMethod> {
+        let way = pick((self.agent.ok_or("reins does not know this agent")?.steering)(self.pane.is_some()));
         match way {
             _ if self.headless => Err("it runs without a desk, and takes no input".into()),
-            Way::Keys(_) => self.pane().and(Ok(way)),
+            SteeringMethod::Keys(_) => self.pane().and(Ok(way)),
             _ => Ok(way),
         }
     }
 
     /// What the agent itself says of its screen.
     pub fn status(&self, session: &SessionId) -> Option<DeskStatus> {
-        self.agent?.desk_status(self.status_file.as_ref()?, session)
+        (self.agent?.desk_status)(self.status_file.as_ref()?, session)
     }
 
     /// `inputs` lets sessions under one tmux server share one question to it.

@@ -1,6 +1,5 @@
 //! The border between agents' text and everything else: past here it is escaped and bounded.
 
-use crate::card;
 use crate::inbox::{NewRequest, Source};
 use crate::protocol::api::Refusal;
 use crate::protocol::card::{Block, Card, Node};
@@ -8,6 +7,7 @@ use crate::protocol::hook::{Ask, Call, Event, Origin, Subject};
 use crate::protocol::limits::{EXCERPT_CHARS, NAME_BYTES, SUMMARY_CHARS};
 use crate::protocol::{Choice, Question};
 use crate::sys::{Error, Result};
+use crate::{agents, card};
 use serde_json::{Map, Value};
 use std::path::Path;
 use std::sync::Arc;
@@ -78,7 +78,7 @@ pub fn event(event: Event) -> Event {
 
 pub fn request(origin: &Origin, ask: Ask, home: &Path) -> Result<NewRequest> {
     let source = source(origin)?;
-    let card = card::build(&ask, origin, home);
+    let card = card::build(&ask, origin, home, &agents::guarded(agents::ALL));
     let (text, questions) = match ask.subject {
         Subject::Command(text) | Subject::Plan(text) | Subject::Text(text) => (excerpt(&text), Vec::new()),
         Subject::Other => (excerpt(&arguments(&ask.details, &ask.call.target)), Vec::new()),

@@ -62,7 +62,7 @@ fn handle(daemon: &Arc<Daemon>, mut wire: BufReader<Wire>, transport: Transport)
 /// Takes up the sessions that were running before this daemon was. Without hooks they would never change.
 pub fn adopt(daemon: &Daemon) {
     for agent in agents::ALL {
-        let running = agent.running(&daemon.paths);
+        let running = (agent.running)(&daemon.paths);
         if !running.is_empty() && agent.wiring(&daemon.paths).is_wired() {
             running.into_iter().for_each(|(origin, event)| drop(report(daemon, &origin, event, origin.pid)));
         }

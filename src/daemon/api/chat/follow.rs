@@ -2,7 +2,7 @@
 //! the plugin, and lasts only while its client stays.
 
 use super::{ChatSource, fetch, shown, source, steer};
-use crate::agents::transcript::Mark;
+use crate::agents::transcript::Checkpoint;
 use crate::card;
 use crate::daemon::http::{RouteCall, Sink};
 use crate::daemon::state::followers::Follower;
@@ -20,7 +20,7 @@ enum Progress {
     Missing(String),
     /// A transcript that had yet to be written.
     Blank,
-    UpTo(Mark),
+    UpTo(Checkpoint),
     /// A plugin's newest page.
     Fetched(Vec<Record>),
 }
@@ -49,9 +49,9 @@ impl ChatReader<'_> {
     fn read(&mut self) -> Result<Option<Event>> {
         let source = self.source.take().map_or_else(|| source(self.daemon, self.session), Ok)?;
         let (added, now) = match self.source.insert(source) {
-            ChatSource::File(shelf, path) => {
-                self.watch.aim(&shelf.place(path)?.0);
-                let Some(transcript) = shelf.open(path)? else {
+            ChatSource::File(folders, path) => {
+                self.watch.aim(&folders.locate(path)?.0);
+                let Some(transcript) = folders.open(path)? else {
                     // It may have moved, and the next hook will say where to.
                     self.source = None;
                     let is_news =

@@ -8,7 +8,7 @@ pub use follow::follow;
 pub use recent::{ended_sessions, recent};
 pub use steer::{send, stop};
 
-use crate::agents::transcript::Shelf;
+use crate::agents::transcript::TranscriptFolders;
 use crate::agents::{self, Agent};
 use crate::card;
 use crate::daemon::http::{Response, RouteCall};
@@ -23,26 +23,29 @@ use std::path::PathBuf;
 /// Where a session's chat is kept.
 enum ChatSource {
     /// At a path that has yet to be checked.
-    File(Shelf, PathBuf),
+    File(TranscriptFolders, PathBuf),
     Plugin,
 }
 
-fn shelf(daemon: &Daemon, agent: &dyn Agent) -> Option<Shelf> {
-    agent.shelf(&daemon.paths, daemon.config.transcripts.as_deref())
+fn transcript_folders(daemon: &Daemon, agent: &'static Agent) -> Option<TranscriptFolders> {
+    agent.transcripts(&daemon.paths, daemon.config.transcripts.as_deref())
 }
 
 fn source(daemon: &Daemon, session: &SessionId) -> Result<ChatSource> {
     let desk = daemon.hub.with(|state, _| state.desks.get(session).cloned());
-    match desk.as_ref().and_then(|desk| Some((shelf(daemon, desk.agent?), desk.transcript.clone()))) {
-        Some((Some(shelf), Some(path))) => return Ok(ChatSource::File(shelf, path)),
+    match desk
+        .as_ref()
+        .and_then(|desk| Some((transcript_folders(daemon, desk.agent?), desk.transcript.clone())))
+    {
+        Some((Some(folders), Some(path))) => return Ok(ChatSource::File(folders, path)),
         Some((None, _)) => return Ok(ChatSource::Plugin),
         _ => {}
     }
-    let on = |shelf: Shelf| {
-        let (_, path) = shelf.list().find(|(id, _)| id == session)?;
-        Some(ChatSource::File(shelf, path))
+    let on = |folders: TranscriptFolders| {
+        let (_, path) = folders.list().find(|(id, _)| id == session)?;
+        Some(ChatSource::File(folders, path))
     };
-    let found = agents::ALL.iter().filter_map(|agent| shelf(daemon, *agent)).find_map(on);
+    let found = agents::ALL.iter().filter_map(|agent| transcript_folders(daemon, agent)).find_map(on);
     Ok(found.ok_or("no transcript of this session was found")?)
 }
 
@@ -59,8 +62,8 @@ pub fn earlier(call: &RouteCall) -> Result<Response, Refusal> {
     let Earlier { session, earlier } = call.json()?;
     let page = source(call.daemon, &session).and_then(|source| match source {
         ChatSource::Plugin => fetch(call.daemon, &session, Some(earlier)),
-        ChatSource::File(shelf, path) => {
-            let page = shelf.open(&path)?.and_then(|transcript| transcript.earlier(&earlier));
+        ChatSource::File(folders, path) => {
+            let page = folders.open(&path)?.and_then(|transcript| transcript.earlier(&earlier));
             Ok(page.ok_or(Error::fixed("the transcript has been replaced", "open the chat again"))?)
         }
     });

@@ -1,8 +1,8 @@
 //! Sessions that are known only by their transcripts. Those are listed when a client asks, and only the
 //! newest few are opened.
 
-use super::shelf;
-use crate::agents::transcript::Shelf;
+use super::transcript_folders;
+use crate::agents::transcript::TranscriptFolders;
 use crate::agents::{self, Agent};
 use crate::card;
 use crate::daemon::http::{Response, RouteCall};
@@ -24,8 +24,8 @@ struct TranscriptFile<'a> {
     path: PathBuf,
     /// Unix time in milliseconds.
     written: u64,
-    agent: &'a dyn Agent,
-    shelf: &'a Shelf,
+    agent: &'static Agent,
+    folders: &'a TranscriptFolders,
 }
 
 pub fn recent(call: &RouteCall) -> Result<Response, Refusal> {
@@ -34,15 +34,15 @@ pub fn recent(call: &RouteCall) -> Result<Response, Refusal> {
 
 /// The latest first.
 pub fn ended_sessions(daemon: &Daemon) -> Vec<Session> {
-    let shelves: Vec<_> =
-        agents::ALL.iter().filter_map(|&agent| Some((agent, shelf(daemon, agent)?))).collect();
+    let all_folders: Vec<_> =
+        agents::ALL.iter().filter_map(|&agent| Some((agent, transcript_folders(daemon, agent)?))).collect();
     let mut files = Vec::new();
-    for (agent, shelf) in &shelves {
+    for (agent, folders) in &all_folders {
         let dated = |(id, path): (SessionId, PathBuf)| {
             let written = path.metadata().ok()?.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
-            Some(TranscriptFile { id, path, written: written.as_millis() as u64, agent: *agent, shelf })
+            Some(TranscriptFile { id, path, written: written.as_millis() as u64, agent, folders })
         };
-        files.extend(shelf.list().filter_map(dated));
+        files.extend(folders.list().filter_map(dated));
     }
     files.sort_by_key(|file| Reverse(file.written));
     let mut known: HashSet<_> = daemon.hub.with(|state, _| state.desks.keys().cloned().collect());
@@ -51,17 +51,17 @@ pub fn ended_sessions(daemon: &Daemon) -> Vec<Session> {
 }
 
 /// `None` if nothing was said in it.
-fn describe(TranscriptFile { id, path, written, agent, shelf }: TranscriptFile) -> Option<Session> {
-    let transcript = shelf.open(&path).ok()??;
+fn describe(TranscriptFile { id, path, written, agent, folders }: TranscriptFile) -> Option<Session> {
+    let transcript = folders.open(&path).ok()??;
     let newest = transcript.page(transcript.end(), 6).items;
     newest.first()?;
     let message = newest.iter().rev().find_map(|record| match &record.said {
         Said::User(text) | Said::Agent(text) | Said::Failure(text) => Some(card::gist(text, SUMMARY_CHARS)),
         _ => None,
     });
-    let project = transcript.heading(shelf.folder).unwrap_or_default().into();
+    let project = transcript.cwd().unwrap_or_default().into();
     let origin =
-        Origin { session: Some(id.clone()), label: agent.label().into(), project, ..Origin::default() };
+        Origin { session: Some(id.clone()), label: agent.label.into(), project, ..Origin::default() };
     let source = intake::source(&origin).ok()?;
     let (agent, project, path) = (source.agent, source.project, source.path);
     let session = Session {

@@ -1,7 +1,7 @@
 //! Sending a message, and stopping a turn. One thing is done to a session at a time, and nothing while
 //! a prompt is open there: typed text would answer it.
 
-use crate::agents::steering::{Addressee, Keyboard, Reader, Way, Ways};
+use crate::agents::steering::{Keyboard, PaneProgram, Recipient, SteeringMethod, SteeringMethods};
 use crate::card;
 use crate::daemon::http::{Response, RouteCall};
 use crate::daemon::state::desks::Desk;
@@ -20,7 +20,7 @@ use std::time::Duration;
 const NOT_RUNNING: &str = "this session is not running, or has not been heard from since reins started";
 const PROMPTING: Error = Error::fixed("a prompt is open in this session", "answer it first");
 
-type Pick = fn(Ways) -> Way;
+type Pick = fn(SteeringMethods) -> SteeringMethod;
 const SEND: Pick = |ways| ways.send;
 const STOP: Pick = |ways| ways.stop;
 
@@ -30,13 +30,13 @@ fn open_pane(desk: &Desk) -> Result<Box<dyn panes::Reached>> {
 }
 
 /// The session's desk and the way to it, if that is open just now.
-fn reach(daemon: &Daemon, session: &SessionId, pick: Pick) -> Result<(Arc<Desk>, Way)> {
+fn reach(daemon: &Daemon, session: &SessionId, pick: Pick) -> Result<(Arc<Desk>, SteeringMethod)> {
     let desk = daemon.hub.with(|state, _| state.desks.get(session).cloned()).ok_or(NOT_RUNNING)?;
     let way = desk.way(pick)?;
     match way {
         _ if desk.process.as_ref().is_some_and(|process| process.again().is_none()) => Err(NOT_RUNNING)?,
-        Way::Plugin if !daemon.relays.reaches(session) => Err(NO_RELAY)?,
-        Way::Keys(_) => drop(open_pane(&desk)?),
+        SteeringMethod::Plugin if !daemon.relays.reaches(session) => Err(NO_RELAY)?,
+        SteeringMethod::Keys(_) => drop(open_pane(&desk)?),
         _ => {}
     }
     Ok((desk, way))
@@ -73,9 +73,9 @@ impl Steered<'_> {
 }
 
 impl Keyboard for Steered<'_> {
-    fn reader(&self) -> Result<Reader> {
+    fn program(&self) -> Result<PaneProgram> {
         let arguments = self.desk.pane()?.1.arguments().ok_or(NOT_RUNNING)?;
-        Ok(Reader { arguments, has_status: self.desk.status(self.session).is_some() })
+        Ok(PaneProgram { arguments, has_status: self.desk.status(self.session).is_some() })
     }
 
     fn screen(&self) -> Result<String> {
@@ -120,13 +120,13 @@ fn deliver(daemon: &Daemon, session: &SessionId, text: Option<&str>) -> Result<S
         return Err("no turn is under way in this session".into());
     }
     match way {
-        Way::Plugin => {
+        SteeringMethod::Plugin => {
             daemon.relays.order(session, text.map_or(Task::Stop, |text| Task::Send { text: text.into() }))?;
         }
-        Way::Keys(type_it) => type_it(&steered, text.unwrap_or_default())?,
-        Way::Command(run) => {
+        SteeringMethod::Keys(type_it) => type_it(&steered, text.unwrap_or_default())?,
+        SteeringMethod::Command(run) => {
             let to =
-                Addressee { paths: &daemon.paths, session, transcript: steered.desk.transcript.as_deref() };
+                Recipient { paths: &daemon.paths, session, transcript: steered.desk.transcript.as_deref() };
             run(&to, text.unwrap_or_default())?
         }
     }

@@ -1,6 +1,7 @@
 //! Which version of an agent is installed, by asking it.
 
 use super::program;
+use crate::agents::Agent;
 use crate::protocol::limits::VERSION_TIMEOUT;
 use crate::sys::paths::Paths;
 use crate::sys::process;
@@ -13,9 +14,9 @@ use std::process::Command;
 pub struct Version(pub u32, pub u32, pub u32);
 
 impl Version {
-    /// The version of the first `command` that states one.
-    pub fn of(command: &str, paths: &Paths) -> Option<Self> {
-        program::all(command, paths).find_map(|program| {
+    /// The version of the first copy of the agent that states one.
+    pub fn of(agent: &Agent, paths: &Paths) -> Option<Self> {
+        program::all(agent, paths).find_map(|program| {
             Self::find(&process::output(Command::new(program).arg("--version"), VERSION_TIMEOUT).ok()?)
         })
     }

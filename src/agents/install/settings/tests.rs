@@ -3,17 +3,18 @@ use proptest::prelude::*;
 
 const PROGRAM: &str = "/bin/reins";
 
-fn entries() -> [Entry; 2] {
-    let gate = Entry { event: "PreToolUse", matcher: Some("Bash"), timeout: Some(9), ..Entry::default() };
-    [gate, Entry { event: "Stop", ..Entry::default() }]
+fn entries() -> [HookEntry; 2] {
+    let gate =
+        HookEntry { event: "PreToolUse", matcher: Some("Bash"), timeout: Some(9), ..HookEntry::default() };
+    [gate, HookEntry { event: "Stop", ..HookEntry::default() }]
 }
 
-fn install(text: &str, program: &str, empties: &mut Empties) -> String {
-    Settings::parse(text, program).unwrap().with(&entries(), program, empties).unwrap()
+fn install(text: &str, program: &str, empties: &mut EmptyContainers) -> String {
+    HooksFile::parse(text, program, agents::DEFAULT).unwrap().with(&entries(), program, empties).unwrap()
 }
 
-fn uninstall(text: &str, empties: &Empties) -> String {
-    Settings::parse(text, PROGRAM).unwrap().without(empties).unwrap()
+fn uninstall(text: &str, empties: &EmptyContainers) -> String {
+    HooksFile::parse(text, PROGRAM, agents::DEFAULT).unwrap().without(empties).unwrap()
 }
 
 fn data(text: &str) -> Value {
@@ -54,19 +55,19 @@ proptest! {
 
     #[test]
     fn install_is_idempotent_and_uninstall_gives_back_the_bytes(text in file(), folder in r#"[a '"\\$é\n]{0,6}( hook )?"#) {
-        let (mut empties, program) = (Empties::default(), format!("/{folder}/reins"));
+        let (mut empties, program) = (EmptyContainers::default(), format!("/{folder}/reins"));
         let installed = install(&text, &program, &mut empties);
         prop_assert!(data(&installed)["hooks"]["Stop"].to_string().contains("/reins' hook Stop"));
         prop_assert_eq!(&install(&installed, &program, &mut empties), &installed);
         prop_assert_eq!(&uninstall(&installed, &empties), &text);
         let moved = install(&installed, PROGRAM, &mut empties);
-        prop_assert_eq!(Settings::parse(&moved, PROGRAM).unwrap().ours().len(), 2);
+        prop_assert_eq!(HooksFile::parse(&moved, PROGRAM, agents::DEFAULT).unwrap().ours().len(), 2);
         prop_assert_eq!(uninstall(&moved, &empties), text);
     }
 
     #[test]
     fn what_the_user_adds_in_between_stays(text in file(), in_our_group: bool) {
-        let mut empties = Empties::default();
+        let mut empties = EmptyContainers::default();
         let mut edited = data(&install(&text, PROGRAM, &mut empties));
         let mine = json!({"command": "mine"});
         let groups = edited["hooks"]["Stop"].as_array_mut().unwrap();
@@ -87,7 +88,7 @@ proptest! {
 
 #[test]
 fn what_is_added_follows_the_layout_of_the_file() {
-    let added = |text| install(text, PROGRAM, &mut Empties::default());
+    let added = |text| install(text, PROGRAM, &mut EmptyContainers::default());
     let tabs = added("{\r\n\t\"a\": 1\r\n}");
     assert!(tabs.starts_with(
         "{\r\n\t\"a\": 1,\r\n\t\"hooks\": {\r\n\t\t\"PreToolUse\": [\r\n\t\t\t{\r\n\t\t\t\t\"matcher"
@@ -100,24 +101,36 @@ fn what_is_added_follows_the_layout_of_the_file() {
 
 #[test]
 fn a_doubled_or_misplaced_entry_of_ours_is_put_right() {
-    let good = data(&install("", PROGRAM, &mut Empties::default()));
+    let good = data(&install("", PROGRAM, &mut EmptyContainers::default()));
     let mut bad = good.clone();
     let stop = good["hooks"]["Stop"][0].clone();
     bad["hooks"]["Stop"] = json!([stop, stop]);
     bad["hooks"]["Gone"] = json!([stop]);
     bad["hooks"]["PreToolUse"][0]["matcher"] = "Read".into();
-    assert_eq!(data(&install(&bad.to_string(), PROGRAM, &mut Empties::default())), good);
+    assert_eq!(data(&install(&bad.to_string(), PROGRAM, &mut EmptyContainers::default())), good);
 }
 
 #[test]
 fn a_fault_is_placed_by_line_and_character() {
     let fault = |text| {
-        let added = Settings::parse(text, PROGRAM)
-            .and_then(|file| file.with(&entries(), PROGRAM, &mut Empties::default()));
+        let added = HooksFile::parse(text, PROGRAM, agents::DEFAULT)
+            .and_then(|file| file.with(&entries(), PROGRAM, &mut EmptyContainers::default()));
         added.unwrap_err().to_string()
     };
     assert_eq!(fault("{\n \"é\": 1, // x\n}"), "line 2, column 10: not strict JSON (a comment)");
     assert_eq!(fault("{\"a\": [1,\n]}"), "line 2, column 1: not strict JSON (a trailing comma)");
     assert_eq!(fault("[]"), "line 1, column 1: the file should be an object");
     assert_eq!(fault("{\"hooks\": {\"Stop\": {}}}"), "line 1, column 20: \"Stop\" should be an array");
+}
+
+#[test]
+fn entries_for_another_agent_in_the_same_file_are_left_alone() {
+    let mut empties = EmptyContainers::default();
+    let default_only = install("{}", PROGRAM, &mut empties);
+    let other = |text: &str| HooksFile::parse(text, PROGRAM, "other").unwrap();
+    let both = other(&default_only).with(&entries(), PROGRAM, &mut empties).unwrap();
+    assert_eq!(data(&both)["hooks"]["Stop"].as_array().unwrap().len(), 2);
+    assert_eq!(install(&both, PROGRAM, &mut empties), both);
+    assert!(!other(&both).has_handwritten());
+    assert_eq!(other(&both).without(&empties).unwrap(), default_only);
 }

@@ -1,7 +1,7 @@
 //! What an install found, so that an uninstall can put it back. It is kept in the state folder, which
 //! leaves an agent's settings free of bookkeeping. Without it, our entries still come out.
 
-use crate::agents::settings::Empties;
+use super::settings::EmptyContainers;
 use crate::agents::strong_digest;
 use crate::protocol::limits::SETTINGS_BYTES;
 use crate::sys::paths::Paths;
@@ -14,13 +14,13 @@ const VERSION: u32 = 1;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Receipt {
+pub struct InstallReceipt {
     /// How many parts at the end of the path did not exist: the file, its folder, and so on.
     pub created: usize,
-    pub empties: Empties,
+    pub empties: EmptyContainers,
 }
 
-impl Receipt {
+impl InstallReceipt {
     /// The receipt for a first install into `file`.
     pub fn new(file: &Path) -> Self {
         Self { created: file.ancestors().take_while(|path| !path.exists()).count(), ..Self::default() }

@@ -2,17 +2,22 @@
 //! bytes from before the install, with whatever the user has changed since.
 
 mod form;
+mod json_text;
+pub mod program;
 mod receipt;
+pub mod settings;
+pub mod version;
 
-pub use form::{Form, Target};
+pub use form::InstallOptions;
 
-use super::version::Version;
+use super::{Agent, Integration};
 use crate::protocol::limits::SETTINGS_BYTES;
 use crate::sys::paths::{self, Paths};
 use crate::sys::{Error, Result, file};
-use receipt::Receipt;
+use receipt::InstallReceipt;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
+use version::Version;
 
 /// Which calls wait for an answer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -25,20 +30,36 @@ pub enum Gate {
     Tools,
 }
 
-/// How one agent is wired.
+/// Whether an agent will run our entries. Of several values, the one that is last here counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Trust {
+    Trusted,
+    /// The agent did not say, or lists no entry of ours.
+    Unknown,
+    /// They have changed since the user trusted them, and do not run.
+    Modified,
+    /// The user has yet to trust them, or has switched them off.
+    Untrusted,
+}
+
+/// An agent, and the file that makes it run reins.
 pub struct Wiring {
-    /// The agent's own command.
-    pub command: &'static str,
+    pub agent: &'static Agent,
     pub file: PathBuf,
-    pub form: Form,
-    /// What the user must do before a change takes effect.
-    pub next_step: Option<&'static str>,
+}
+
+impl Agent {
+    /// Its wiring, in the config folder that this process's environment names.
+    pub fn wiring(&'static self, paths: &Paths) -> Wiring {
+        Wiring { agent: self, file: self.config_dir(paths).join(self.wired_file) }
+    }
 }
 
 /// How an agent's wiring stands.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "state", rename_all = "snake_case")]
-pub enum State {
+pub enum WiringState {
     NotWired,
     Wired {
         gate: Gate,
@@ -58,9 +79,9 @@ pub enum State {
 
 /// An agent's wiring, and its version if it is installed.
 #[derive(Clone, Debug, Serialize)]
-pub struct Status {
+pub struct WiringStatus {
     #[serde(flatten)]
-    pub state: State,
+    pub state: WiringState,
     pub version: Option<Version>,
 }
 
@@ -76,66 +97,69 @@ pub struct Rewrite {
 }
 
 impl Wiring {
-    /// Runs the agent to learn its version, which some agents take as a cue to make their folders.
-    pub fn status(&self, paths: &Paths) -> Status {
-        let version = Version::of(self.command, paths);
-        Status { state: self.state(version).unwrap_or_else(|why| State::Broken { why }), version }
+    /// Runs the agent to learn its version, which makes some agents create their folders.
+    pub fn status(&self, paths: &Paths) -> WiringStatus {
+        let version = Version::of(self.agent, paths);
+        WiringStatus { state: self.state(version).unwrap_or_else(|why| WiringState::Broken { why }), version }
     }
 
     /// Whether the agent runs some reins. Unlike [`Self::status`], it starts nothing.
     pub fn is_wired(&self) -> bool {
-        matches!(self.state(None), Ok(State::Wired { .. } | State::Stale { .. }))
+        matches!(self.state(None), Ok(WiringState::Wired { .. } | WiringState::Stale { .. }))
     }
 
-    fn state(&self, version: Option<Version>) -> Result<State> {
-        let (program, text) = (program()?, self.text()?);
-        let reading = self.form.read(text.as_deref(), &program).map_err(|cause| self.refusal(cause))?;
-        let Some(target) = reading.ours else {
-            return Ok(if reading.foreign { State::Foreign } else { State::NotWired });
+    fn state(&self, version: Option<Version>) -> Result<WiringState> {
+        let (program, text) = (own_program()?, self.text()?);
+        let wired = form::read(self.agent, text.as_deref(), &program).map_err(|cause| self.refusal(cause))?;
+        let Some(options) = wired.ours else {
+            return Ok(if wired.foreign { WiringState::Foreign } else { WiringState::NotWired });
         };
-        if let Some(switch) = reading.switched_off {
+        if let Some(switch) = wired.switched_off {
             return Err(self.switched_off(switch));
         }
-        let fresh = self.form.add(text.as_deref(), &target, version, &mut Default::default());
-        let why = if !paths::is_executable(Path::new(&target.program)) {
-            format!("it runs {}, which is gone", target.program)
-        } else if !same_file(&target.program, &program) {
-            format!("it runs another reins, {}", target.program)
+        let fresh = form::add(self.agent, text.as_deref(), &options, version, &mut Default::default());
+        let why = if !paths::is_executable(Path::new(&options.program)) {
+            format!("it runs {}, which is gone", options.program)
+        } else if !same_file(&options.program, &program) {
+            format!("it runs another reins, {}", options.program)
         } else if Some(fresh.map_err(|cause| self.refusal(cause))?) != text {
             "it was edited, or written for another version".into()
         } else {
-            return Ok(State::Wired { gate: target.gate });
+            return Ok(WiringState::Wired { gate: options.gate });
         };
-        Ok(State::Stale { gate: target.gate, why })
+        Ok(WiringState::Stale { gate: options.gate, why })
     }
 
     /// Wires the agent. With no `gate`, the one that is installed stays.
     pub fn install(&self, paths: &Paths, gate: Option<Gate>, dry_run: bool) -> Result<Rewrite> {
-        let (program, real) = (program()?, file::resolve(&self.file));
-        let version = self.form.is_versioned().then(|| Version::of(self.command, paths)).flatten();
+        let (program, real) = (own_program()?, file::resolve(&self.file));
+        let version = form::is_versioned(self.agent).then(|| Version::of(self.agent, paths)).flatten();
         let plan = |text: Option<&str>| {
-            let reading = self.form.read(text, &program)?;
-            let mut receipt =
-                if reading.ours.is_some() { Receipt::load(paths, &real)? } else { Receipt::new(&real) };
-            let gate = gate.or(reading.ours.as_ref().map(|ours| ours.gate)).unwrap_or_default();
+            let wired = form::read(self.agent, text, &program)?;
+            let mut receipt = if wired.ours.is_some() {
+                InstallReceipt::load(paths, &real)?
+            } else {
+                InstallReceipt::new(&real)
+            };
+            let gate = gate.or(wired.ours.as_ref().map(|ours| ours.gate)).unwrap_or_default();
             // A stored link to this binary outlasts an upgrade, and the binary's own path may not.
-            let stored = reading.ours.as_ref().map(|ours| &ours.program);
+            let stored = wired.ours.as_ref().map(|ours| &ours.program);
             let link = stored.filter(|stored| file::resolve(Path::new(stored)) == Path::new(&program));
-            let target = Target { program: link.unwrap_or(&program).clone(), gate };
-            let after = Some(self.form.add(text, &target, version, &mut receipt.empties)?);
+            let options = InstallOptions { program: link.unwrap_or(&program).clone(), gate };
+            let after = Some(form::add(self.agent, text, &options, version, &mut receipt.empties)?);
             let mut notes =
-                Vec::from_iter(reading.switched_off.map(|switch| self.switched_off(switch).to_string()));
-            notes.extend(reading.foreign.then(|| self.left_alone()));
-            notes.extend(self.version_note(version, gate).filter(|_| after.as_deref() != text));
-            notes.extend(self.next_step.filter(|_| after.as_deref() != text).map(String::from));
+                Vec::from_iter(wired.switched_off.map(|switch| self.switched_off(switch).to_string()));
+            notes.extend(wired.foreign.then(|| self.left_alone()));
+            notes.extend(self.version_note(version).filter(|_| after.as_deref() != text));
+            notes.extend(self.agent.next_step.filter(|_| after.as_deref() != text).map(String::from));
             Ok((Rewrite { before: text.map(String::from), after, gate: Some(gate), notes }, receipt))
         };
         let (planned, receipt) = plan(self.text()?.as_deref()).map_err(|cause| self.refusal(cause))?;
         if dry_run || planned.after == planned.before {
             return Ok(planned);
         }
-        // The receipt goes first, so that dying in between leaves no install without one.
-        let earlier = Receipt::load(paths, &real)?;
+        // The receipt goes first, so that a crash in between leaves no install without one.
+        let earlier = InstallReceipt::load(paths, &real)?;
         receipt.save(paths, &real)?;
         self.rewrite(|text| Ok(plan(text)?.0)).map_err(|cause| {
             let _ = earlier.save(paths, &real);
@@ -144,13 +168,16 @@ impl Wiring {
     }
 
     pub fn uninstall(&self, paths: &Paths, dry_run: bool) -> Result<Rewrite> {
-        let (program, real) = (program()?, file::resolve(&self.file));
-        let receipt = Receipt::load(paths, &real)?;
+        let (program, real) = (own_program()?, file::resolve(&self.file));
+        let receipt = InstallReceipt::load(paths, &real)?;
         let plan = |text: Option<&str>| {
-            let after =
-                text.map(|text| self.form.remove(text, &program, &receipt.empties)).transpose()?.flatten();
+            let after = text
+                .map(|text| form::remove(self.agent, text, &program, &receipt.empties))
+                .transpose()?
+                .flatten();
             let after = after.filter(|after| !after.is_empty() || receipt.created == 0 || text == Some(""));
-            let notes = Vec::from_iter(self.form.read(text, &program)?.foreign.then(|| self.left_alone()));
+            let notes =
+                Vec::from_iter(form::read(self.agent, text, &program)?.foreign.then(|| self.left_alone()));
             Ok(Rewrite { before: text.map(String::from), after, gate: None, notes })
         };
         let planned = plan(self.text()?.as_deref()).map_err(|cause| self.refusal(cause))?;
@@ -158,7 +185,7 @@ impl Wiring {
             return Ok(planned);
         }
         let done = self.rewrite(plan)?;
-        Receipt::default().save(paths, &real)?;
+        InstallReceipt::default().save(paths, &real)?;
         receipt.remove_folders(&real);
         Ok(done)
     }
@@ -180,7 +207,11 @@ impl Wiring {
     }
 
     fn refusal(&self, cause: Error) -> Error {
-        let remedy = if matches!(self.form, Form::Plugin(_)) { "move it away" } else { "correct it" };
+        let remedy = if matches!(self.agent.integration, Integration::Plugin(_)) {
+            "move it away"
+        } else {
+            "correct it"
+        };
         Error::new(
             format!("{}: {cause}", self.file.display()),
             format!("reins leaves this file alone until you {remedy}"),
@@ -192,31 +223,31 @@ impl Wiring {
     }
 
     fn left_alone(&self) -> String {
-        let what = match self.form {
-            Form::Hooks { .. } => {
+        let what = match self.agent.integration {
+            Integration::Hooks(_) => {
                 "also has a hand-written `reins hook` entry, which stays until you remove it"
             }
-            Form::Plugin(_) => "is not a plugin that reins wrote, so it stays",
+            Integration::Plugin(_) => "is not a plugin that reins wrote, so it stays",
         };
         format!("{} {what}", self.file.display())
     }
 
-    fn version_note(&self, version: Option<Version>, gate: Gate) -> Option<String> {
-        let command = self.command;
+    fn version_note(&self, version: Option<Version>) -> Option<String> {
+        let command = self.agent.command;
         let Some(version) = version else {
             let note = format!(
                 "{command} was not found, so its newest events may be missing; run this again once it is on PATH"
             );
-            return self.form.is_versioned().then_some(note);
+            return form::is_versioned(self.agent).then_some(note);
         };
-        let unknown = self.form.unknown_to(version, gate).join(", ");
+        let unknown = form::unknown_to(self.agent, version).join(", ");
         (!unknown.is_empty()).then(|| {
             format!("{command} {version} is too old for {unknown}; run this again after you upgrade it")
         })
     }
 }
 
-fn program() -> Result<String> {
+fn own_program() -> Result<String> {
     let path = paths::program()?.into_os_string();
     path.into_string()
         .map_err(|path| Error::new(format!("{path:?} is not UTF-8, so it cannot be stored"), "move reins"))

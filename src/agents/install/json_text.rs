@@ -1,5 +1,7 @@
 //! Strict JSON, edited as text. Bytes outside an edit never change, what is added follows the file's
 //! own layout, and removing what was appended gives back the bytes from before.
+//!
+//! jsonc-parser only parses here. Its own editing (0.35) reformats: `{"a":1}` comes back on three lines.
 
 use crate::sys::{Error, Result};
 use jsonc_parser::ast::Value;
@@ -12,16 +14,16 @@ use std::ops::Range;
 pub const BYTE_ORDER_MARK: char = '\u{FEFF}';
 
 /// A value and where it is. It is out of date once the text has been edited.
-pub struct Node {
+pub struct JsonNode {
     /// Its name, in an object.
     pub name: Option<String>,
     /// Where it starts, counting its name.
     start: usize,
     value: Range<usize>,
-    pub members: Vec<Node>,
+    pub members: Vec<JsonNode>,
 }
 
-impl Node {
+impl JsonNode {
     fn new(name: Option<String>, start: usize, value: &Value) -> Self {
         let members = match value {
             Value::Object(object) => (object.properties.iter())
@@ -42,12 +44,12 @@ impl Node {
         self.members.iter().rposition(|member| member.name.as_deref() == Some(name))
     }
 
-    pub fn get(&self, name: &str) -> Option<&Node> {
+    pub fn get(&self, name: &str) -> Option<&JsonNode> {
         self.position(name).map(|index| &self.members[index])
     }
 
     /// The node that these member indices lead to.
-    pub fn at(&self, path: &[usize]) -> &Node {
+    pub fn at(&self, path: &[usize]) -> &JsonNode {
         path.iter().fold(self, |node, &index| &node.members[index])
     }
 
@@ -60,7 +62,7 @@ impl Node {
 pub struct Document {
     marked: bool,
     text: String,
-    pub root: Node,
+    pub root: JsonNode,
 }
 
 impl Document {
@@ -86,22 +88,22 @@ impl Document {
         if self.marked { format!("{BYTE_ORDER_MARK}{}", self.text) } else { self.text }
     }
 
-    pub fn source(&self, node: &Node) -> &str {
+    pub fn source(&self, node: &JsonNode) -> &str {
         &self.text[node.value.clone()]
     }
 
     /// `node` as data.
-    pub fn value(&self, node: &Node) -> Option<serde_json::Value> {
+    pub fn value(&self, node: &JsonNode) -> Option<serde_json::Value> {
         serde_json::from_str(self.source(node)).ok()
     }
 
-    /// The same for its member with this name.
-    pub fn member(&self, node: &Node, name: &str) -> Option<serde_json::Value> {
+    /// The member of `node` with this name, as data.
+    pub fn member(&self, node: &JsonNode, name: &str) -> Option<serde_json::Value> {
         self.value(node.get(name)?)
     }
 
     /// Fails unless `node` opens with `bracket`.
-    pub fn expect(&self, node: &Node, bracket: char) -> Result<()> {
+    pub fn expect(&self, node: &JsonNode, bracket: char) -> Result<()> {
         if self.source(node).starts_with(bracket) {
             return Ok(());
         }
@@ -158,7 +160,7 @@ impl Document {
     }
 
     /// What sets `node` apart from the member before it: a new line, a space or nothing.
-    fn gap_before(&self, node: &Node) -> String {
+    fn gap_before(&self, node: &JsonNode) -> String {
         let before = &self.text[..node.start];
         let gap = &before[before.trim_ascii_end().len()..];
         if gap.contains('\n') { self.line_break(node.start) } else { gap.into() }
@@ -192,10 +194,10 @@ impl Document {
     }
 }
 
-fn tree(text: &str) -> Result<Node> {
+fn tree(text: &str) -> Result<JsonNode> {
     let parsed = jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default());
     let root = parsed.map_err(|error| fault(text, error.range().start, &error.kind().to_string()))?.value;
-    root.map(|root| Node::new(None, root.start(), &root)).ok_or_else(|| "there is no JSON".into())
+    root.map(|root| JsonNode::new(None, root.start(), &root)).ok_or_else(|| "there is no JSON".into())
 }
 
 /// An error at byte `at`, placed as an editor would: by line and character.

@@ -1,10 +1,12 @@
 //! reins's entries in a hooks file: `{"hooks": {EVENT: [{"matcher": …, "hooks": [HOOK]}]}}`.
 //!
-//! A hook is ours only if its command has the form that we write. Ours are appended, and one that is
-//! right is never moved or rewritten, since Codex ties its trust to an entry's place and content.
+//! A hook is ours only if its command has the form that we write, and is for the agent being wired.
+//! Ours are appended, and one that is right is never moved or rewritten, since Codex ties its trust to
+//! an entry's place and content.
 
 use super::json_text::{BYTE_ORDER_MARK, Document};
 use super::version::Version;
+use crate::agents;
 use crate::sys::{Result, shell};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -13,14 +15,14 @@ use std::collections::BTreeMap;
 /// Keeps a missing binary silent, and an exit status from being read as a verdict.
 const GUARD: &str = " 2>/dev/null || true";
 
-/// One event that reins hooks.
+/// One hook that reins installs.
 #[derive(Clone, Debug, Default)]
-pub struct Entry {
+pub struct HookEntry {
     pub event: &'static str,
     /// The tools that it is for, if not all.
     pub matcher: Option<&'static str>,
-    /// What follows `hook EVENT`.
-    pub flags: &'static [&'static str],
+    /// Whether it has `--watch`.
+    pub watches: bool,
     /// In seconds.
     pub timeout: Option<u64>,
     /// What the desk shows while the hook runs.
@@ -31,7 +33,7 @@ pub struct Entry {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Hook {
+struct HookJson {
     r#type: &'static str,
     command: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -41,17 +43,18 @@ struct Hook {
 }
 
 #[derive(Serialize)]
-struct Group<'a> {
+struct GroupJson<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     matcher: Option<&'static str>,
-    hooks: [&'a Hook; 1],
+    hooks: [&'a HookJson; 1],
 }
 
-impl Entry {
-    fn hook(&self, program: &str) -> Hook {
-        let arguments = [&["hook", self.event], self.flags].concat().join(" ");
-        let command = format!("{} {arguments}{GUARD}", shell::quote(program));
-        Hook { r#type: "command", command, timeout: self.timeout, status_message: self.status_message }
+impl HookEntry {
+    fn hook(&self, program: &str, agent: &str) -> HookJson {
+        let agent = if agent == agents::DEFAULT { String::new() } else { format!(" --agent {agent}") };
+        let watch = if self.watches { " --watch" } else { "" };
+        let command = format!("{} hook {}{agent}{watch}{GUARD}", shell::quote(program), self.event);
+        HookJson { r#type: "command", command, timeout: self.timeout, status_message: self.status_message }
     }
 }
 
@@ -59,7 +62,7 @@ impl Entry {
 /// that reins made, and would be removed with our entries.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Empties {
+pub struct EmptyContainers {
     /// The whole file, if it had no JSON.
     file: Option<String>,
     /// Objects and arrays, by their names from the top, such as `/hooks/Stop`.
@@ -67,7 +70,7 @@ pub struct Empties {
 }
 
 /// One of our hooks, as the file has it.
-pub struct Installed {
+pub struct InstalledHook {
     pub event: String,
     pub program: String,
     pub watches: bool,
@@ -75,19 +78,20 @@ pub struct Installed {
     path: [usize; 5],
 }
 
-/// A hooks file, seen by the reins at `program`.
-pub struct Settings<'a> {
+/// A hooks file, as the reins at `program` sees it when it wires `agent`.
+pub struct HooksFile<'a> {
     document: Document,
     program: &'a str,
+    agent: &'a str,
     blank: Option<String>,
 }
 
-impl<'a> Settings<'a> {
-    pub fn parse(text: &str, program: &'a str) -> Result<Self> {
+impl<'a> HooksFile<'a> {
+    pub fn parse(text: &str, program: &'a str, agent: &'a str) -> Result<Self> {
         let blank = text.trim_start_matches(BYTE_ORDER_MARK).trim_ascii().is_empty().then(|| text.to_owned());
         let document = Document::parse(if blank.is_some() { "{}\n" } else { text })?;
         document.expect(&document.root, '{')?;
-        Ok(Self { document, program, blank })
+        Ok(Self { document, program, agent, blank })
     }
 
     /// A top-level setting.
@@ -125,10 +129,17 @@ impl<'a> Settings<'a> {
         (named && plain && shell::quote(&program) == quoted).then_some((program, arguments))
     }
 
-    pub fn ours(&self) -> Vec<Installed> {
+    pub fn ours(&self) -> Vec<InstalledHook> {
         let installed = |(event, path, command): (&str, _, String)| {
             let (program, arguments) = self.read_command(&command)?;
-            Some(Installed { event: event.into(), program, watches: arguments.contains(" --watch"), path })
+            let agent = arguments.split(' ').skip_while(|&word| word != "--agent").nth(1);
+            let watches = arguments.contains(" --watch");
+            (agent.unwrap_or(agents::DEFAULT) == self.agent).then(|| InstalledHook {
+                event: event.into(),
+                program,
+                watches,
+                path,
+            })
         };
         self.commands().into_iter().filter_map(installed).collect()
     }
@@ -142,20 +153,25 @@ impl<'a> Settings<'a> {
     }
 
     /// The text with exactly these entries of ours, running `program`.
-    pub fn with(mut self, entries: &[Entry], program: &str, empties: &mut Empties) -> Result<String> {
+    pub fn with(
+        mut self,
+        entries: &[HookEntry],
+        program: &str,
+        empties: &mut EmptyContainers,
+    ) -> Result<String> {
         if self.blank.is_some() {
             empties.file = self.blank.take();
         }
         self.note_empties(entries, empties)?;
         for entry in entries {
-            let hook = entry.hook(program);
+            let hook = entry.hook(program, self.agent);
             match self.place_of(entry, &self.ours()) {
                 Some(path) if self.document.value(self.document.root.at(&path)) == Some(json!(hook)) => {}
                 Some(path) => self.document.replace(&path, &hook)?,
                 None => {
                     let top = self.container(&[], "hooks", &json!({}))?;
                     let event = self.container(&[top], entry.event, &json!([]))?;
-                    let group = Group { matcher: entry.matcher, hooks: [&hook] };
+                    let group = GroupJson { matcher: entry.matcher, hooks: [&hook] };
                     self.document.append(&[top, event], None, &group)?;
                 }
             }
@@ -165,7 +181,7 @@ impl<'a> Settings<'a> {
     }
 
     /// The text with no entry of ours.
-    pub fn without(mut self, empties: &Empties) -> Result<String> {
+    pub fn without(mut self, empties: &EmptyContainers) -> Result<String> {
         self.keep_only(&[], empties)?;
         let blank =
             self.blank.or_else(|| empties.file.clone()).filter(|_| self.document.root.members.is_empty());
@@ -173,11 +189,11 @@ impl<'a> Settings<'a> {
     }
 
     /// Checks the containers that entries go in, and remembers those that are empty.
-    fn note_empties(&self, entries: &[Entry], empties: &mut Empties) -> Result<()> {
+    fn note_empties(&self, entries: &[HookEntry], empties: &mut EmptyContainers) -> Result<()> {
         let root = &self.document.root;
         let hooks = root.get("hooks");
         let mut containers = vec![(String::new(), Some(root), '{'), ("/hooks".into(), hooks, '{')];
-        for Entry { event, .. } in entries {
+        for HookEntry { event, .. } in entries {
             containers.push((format!("/hooks/{event}"), hooks.and_then(|hooks| hooks.get(event)), '['));
         }
         for (name, node, bracket) in containers {
@@ -191,7 +207,7 @@ impl<'a> Settings<'a> {
     }
 
     /// The first hook of ours that is in a group fit for `entry`.
-    fn place_of(&self, entry: &Entry, ours: &[Installed]) -> Option<[usize; 5]> {
+    fn place_of(&self, entry: &HookEntry, ours: &[InstalledHook]) -> Option<[usize; 5]> {
         let fits = |path: &[usize; 5]| {
             let hooks = self.document.root.at(&path[..1]);
             let matcher = self.document.member(hooks.at(&path[1..3]), "matcher");
@@ -210,7 +226,7 @@ impl<'a> Settings<'a> {
         }
     }
 
-    fn keep_only(&mut self, entries: &[Entry], empties: &Empties) -> Result<()> {
+    fn keep_only(&mut self, entries: &[HookEntry], empties: &EmptyContainers) -> Result<()> {
         let ours = self.ours();
         let kept: Vec<_> = entries.iter().filter_map(|entry| self.place_of(entry, &ours)).collect();
         // From the last, so that each path is still true when its turn comes.
@@ -219,7 +235,7 @@ impl<'a> Settings<'a> {
     }
 
     /// Removes a hook, along with whatever was there only to hold it.
-    fn prune(&mut self, path: &[usize; 5], event: &str, empties: &Empties) -> Result<()> {
+    fn prune(&mut self, path: &[usize; 5], event: &str, empties: &EmptyContainers) -> Result<()> {
         let holders = [
             (4, None),
             (2, Some(format!("/hooks/{event}"))),

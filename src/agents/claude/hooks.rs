@@ -1,0 +1,76 @@
+//! Claude Code's hooks.
+//!
+//! An event that it does not know stops its TUI at a warning, so each names the first version that
+//! has it. All are synchronous: async hooks arrive out of order, and die when `-p` exits.
+
+use super::{CLAUDE, host};
+use crate::agents::hooks::{HookEvent, HookPayload, Hooks, Meaning};
+use crate::agents::install::version::Version;
+use crate::agents::origin;
+use crate::protocol::hook::{Ask, Origin, Subject};
+use crate::protocol::limits::HOOK_TIMEOUT_SECS;
+use crate::protocol::{Silence, Wait};
+use std::env;
+
+pub static HOOKS: Hooks = Hooks {
+    events: &[
+        HookEvent::new("PermissionRequest", Meaning::Prompt).since(2, 0, 45),
+        HookEvent {
+            matcher: Some("Bash|Write|Edit"),
+            timeout: Some(HOOK_TIMEOUT_SECS),
+            ..HookEvent::new("PreToolUse", Meaning::BeforeTool).since(1, 0, 38)
+        },
+        HookEvent::new("PostToolUse", Meaning::ToolFinished).since(1, 0, 38),
+        HookEvent::new("PostToolUseFailure", Meaning::ToolFailed).since(2, 0, 56),
+        HookEvent::new("PostToolBatch", Meaning::BatchEnded).since(2, 1, 119),
+        HookEvent::new("PermissionDenied", Meaning::ToolBlocked).since(2, 1, 89),
+        HookEvent::new("Interrupt", Meaning::TurnInterrupted).since(2, 1, 335),
+        HookEvent::new("UserPromptSubmit", Meaning::TurnStarted).since(1, 0, 54),
+        HookEvent::new("Notification", Meaning::Notification).since(1, 0, 38),
+        HookEvent::new("Stop", Meaning::TurnFinished).since(1, 0, 38),
+        HookEvent::new("StopFailure", Meaning::TurnFailed).since(2, 1, 78),
+        HookEvent::new("SubagentStop", Meaning::SubagentEnded).since(1, 0, 41),
+        HookEvent::new("SessionStart", Meaning::SessionStarted).since(1, 0, 62),
+        HookEvent::new("SessionEnd", Meaning::SessionEnded).since(1, 0, 85),
+    ],
+    // The first version with every event that a session's state needs.
+    assumed_version: Version(2, 1, 89),
+    off_switch: Some("disableAllHooks"),
+    origin,
+    adjust_request,
+    ..Hooks::BASE
+};
+
+fn origin(payload: &HookPayload, origin: Origin) -> Option<Origin> {
+    // OmO (4.19) runs Claude Code's hooks for its own sessions, which OpenCode's plugin already reports.
+    if payload.text("hook_source").as_deref() == Some("opencode-plugin") {
+        return None;
+    }
+    let pid = host::pid(origin.pane.is_some());
+    let status_file =
+        pid.map(|pid| CLAUDE.config_dir(payload.hook.paths).join(format!("sessions/{pid}.json")));
+    let project = env::var_os("CLAUDE_PROJECT_DIR").filter(|folder| !folder.is_empty());
+    Some(Origin {
+        project: project.map_or_else(|| origin.cwd.clone(), |folder| origin::folder(folder.as_ref())),
+        pid,
+        headless: env::var("CLAUDE_CODE_ENTRYPOINT").is_ok_and(|entry| entry == "sdk-cli"),
+        status_file: status_file.filter(|file| file.to_str().is_some()),
+        ..origin
+    })
+}
+
+fn adjust_request(payload: &HookPayload, origin: &Origin, ask: &mut Ask) {
+    // A subagent runs in the background, where the dialog appears only once the hook has ended.
+    let attended = env::var("CLAUDE_CODE_SESSION_ATTENDED").is_ok_and(|attended| attended == "1");
+    if attended && !ask.gate && !origin.headless && origin.subagent.is_none() {
+        ask.wait = Wait::Shared;
+    }
+    let asks_in_every_mode = matches!(ask.subject, Subject::Questions(_) | Subject::Plan(_));
+    ask.silence = match payload.text("permission_mode").as_deref().filter(|_| ask.gate && !asks_in_every_mode)
+    {
+        Some("auto" | "bypassPermissions") => Silence::Runs,
+        Some("acceptEdits") if matches!(ask.subject, Subject::Files(_)) => Silence::Runs,
+        Some("dontAsk") => Silence::Denied,
+        _ => ask.silence,
+    };
+}

@@ -1,0 +1,73 @@
+//! Codex's hooks.
+//!
+//! The user's trust is tied to each entry's content, so any change to an entry makes every user review it
+//! again. Codex ignores events that it does not know, so all versions get the same entries.
+
+use super::host::{self, HostKind};
+use super::notes::Notes;
+use super::request;
+use crate::agents::hooks::{HookEvent, HookPayload, Hooks, Meaning, read};
+use crate::agents::origin;
+use crate::protocol::hook::{Event, Opening, Origin};
+use crate::sys::Result;
+use std::env;
+
+const QUESTION_TOOL: &str = "request_user_input";
+
+pub static HOOKS: Hooks = Hooks {
+    events: &[
+        HookEvent {
+            status_message: Some("Asking your phone (reins release asks here instead)"),
+            ..HookEvent::new("PermissionRequest", Meaning::Prompt).read_by(request::prompt)
+        },
+        HookEvent {
+            status_message: Some("Asking your phone"),
+            ..HookEvent::new("PreToolUse", Meaning::BeforeTool).read_by(before_tool)
+        },
+        HookEvent::new("PostToolUse", Meaning::ToolFinished).read_by(tool_finished),
+        HookEvent::new("UserPromptSubmit", Meaning::TurnStarted).read_by(turn_started),
+        HookEvent::new("Stop", Meaning::TurnFinished),
+        HookEvent::new("Interrupt", Meaning::TurnInterrupted),
+        HookEvent::new("SubagentStop", Meaning::SubagentEnded),
+        HookEvent::new("SessionStart", Meaning::SessionStarted),
+        HookEvent::new("SessionEnd", Meaning::SessionEnded),
+    ],
+    origin,
+    call: request::call,
+    reply: request::reply,
+    gate_verdict: Some(request::gate_verdict),
+    ..Hooks::BASE
+};
+
+fn origin(_: &HookPayload, origin: Origin) -> Option<Origin> {
+    let (pid, kind) = host::find().unzip();
+    Some(Origin {
+        // A hook runs in the session's folder, while `cwd` follows each command's own.
+        project: env::current_dir().map_or_else(|_| origin.cwd.clone(), |folder| origin::folder(&folder)),
+        pid,
+        headless: kind == Some(HostKind::Headless),
+        transcript: origin.transcript.filter(|_| origin.subagent.is_none()),
+        pane: origin.pane.filter(|_| kind == Some(HostKind::Tui)),
+        ..origin
+    })
+}
+
+fn before_tool(payload: &HookPayload, origin: Origin) -> Result<Option<Opening>> {
+    if payload.tool()? != QUESTION_TOOL || origin.headless {
+        return request::start(payload, origin).map(Some);
+    }
+    let input = payload.input_value()?;
+    let message = input["questions"][0]["question"].as_str().unwrap_or("Codex has a question").into();
+    Ok(Some(Opening::Report(origin, Event::NeedsYou { message, dialog: true })))
+}
+
+fn tool_finished(payload: &HookPayload, origin: Origin) -> Result<Option<Opening>> {
+    let ids = [Some(request::call_id(payload)), request::parent_id(payload)];
+    Notes::forget(payload.hook.paths, |call| ids.iter().flatten().any(|id| *id == call.id));
+    read::by_meaning(payload, origin)
+}
+
+fn turn_started(payload: &HookPayload, origin: Origin) -> Result<Option<Opening>> {
+    Notes::record_environment(payload.hook.paths, origin.pid.and_then(host::program));
+    read::by_meaning(payload, origin)
+}

@@ -1,0 +1,164 @@
+//! Agents that run a command for each event, with JSON on stdin. An agent's [`Hooks`] lists its events and
+//! what each means. Payloads and replies are taken to be like Claude Code's, except where it says otherwise.
+
+mod payload;
+pub mod read;
+pub mod reply;
+
+pub use payload::HookPayload;
+
+use super::install::version::Version;
+use super::{Agent, Integration};
+use crate::protocol::hook::{Ask, Call, Opening, Origin, Verdict};
+use crate::protocol::limits::HOOK_TIMEOUT_SECS;
+use crate::sys::paths::Paths;
+use crate::sys::{Error, Result};
+
+/// One run of `reins hook`.
+pub struct Hook<'a> {
+    pub paths: &'a Paths,
+    pub event: &'a str,
+    /// Report the call, and never wait.
+    pub watch: bool,
+    pub payload: &'a [u8],
+}
+
+/// An agent's hooks. The functions are for its quirks, and [`Hooks::BASE`] has a default for each.
+pub struct Hooks {
+    /// In the order in which they are installed.
+    pub events: &'static [HookEvent],
+    /// The payload's fields that it names differently: Claude Code's name, then its own.
+    pub renamed_fields: &'static [(&'static str, &'static str)],
+    /// The `timeout` of a hook that waits for a person, in the agent's own unit.
+    pub wait_timeout: u64,
+    /// The version to install for when the agent cannot be found.
+    pub assumed_version: Version,
+    /// A top-level setting that turns every hook off.
+    pub off_switch: Option<&'static str>,
+
+    /// Adds what the environment says about the session. `None` means that the hook is to be ignored.
+    pub origin: fn(&HookPayload, Origin) -> Option<Origin>,
+    /// Identifies the tool call that a payload is about.
+    pub call: fn(&HookPayload) -> Result<Call>,
+    /// Says how the desk behaves while a request waits, if it does not simply prompt afterwards.
+    pub adjust_request: fn(&HookPayload, &Origin, &mut Ask),
+    /// What to print so that the agent follows a verdict.
+    pub reply: fn(&HookPayload, Verdict) -> Result<String>,
+    /// For a [`Meaning::Prompt`]: the verdict that a person has already given this call at the gate.
+    pub gate_verdict: Option<fn(&HookPayload) -> Option<Verdict>>,
+}
+
+impl Hooks {
+    pub const BASE: Self = Self {
+        events: &[],
+        renamed_fields: &[],
+        wait_timeout: HOOK_TIMEOUT_SECS,
+        assumed_version: Version(0, 0, 0),
+        off_switch: None,
+        origin: |_, origin| Some(origin),
+        call: read::call,
+        adjust_request: |_, _, _| {},
+        reply: reply::write,
+        gate_verdict: None,
+    };
+}
+
+/// What to tell the daemon about a payload, if anything.
+pub type ReadEvent = fn(&HookPayload, Origin) -> Result<Option<Opening>>;
+
+/// One event that reins hooks.
+pub struct HookEvent {
+    /// The agent's name for it.
+    pub name: &'static str,
+    pub meaning: Meaning,
+    /// The first version of the agent that knows it.
+    pub since: Version,
+    /// The tools that it is for, if not all.
+    pub matcher: Option<&'static str>,
+    /// The `timeout` to install when the hook does not wait.
+    pub timeout: Option<u64>,
+    /// What the desk shows while the hook waits.
+    pub status_message: Option<&'static str>,
+    pub read: ReadEvent,
+}
+
+impl HookEvent {
+    pub const fn new(name: &'static str, meaning: Meaning) -> Self {
+        let since = Version(0, 0, 0);
+        Self {
+            name,
+            meaning,
+            since,
+            matcher: None,
+            timeout: None,
+            status_message: None,
+            read: read::by_meaning,
+        }
+    }
+
+    pub const fn since(self, major: u32, minor: u32, patch: u32) -> Self {
+        Self { since: Version(major, minor, patch), ..self }
+    }
+
+    /// Reads its payloads with a function of the agent's own.
+    pub const fn read_by(self, read: ReadEvent) -> Self {
+        Self { read, ..self }
+    }
+}
+
+/// What an event says has happened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Meaning {
+    /// The agent is about to ask a person for permission. The hook waits.
+    Prompt,
+    /// A call is about to be checked against the agent's rules. The hook waits only with `--gate tools`.
+    BeforeTool,
+    ToolFinished,
+    ToolFailed,
+    /// The agent's own safety check stopped a call.
+    ToolBlocked,
+    /// All the calls of one reply are over.
+    BatchEnded,
+    SessionStarted,
+    SessionEnded,
+    TurnStarted,
+    TurnFinished,
+    TurnFailed,
+    TurnInterrupted,
+    SubagentEnded,
+    /// The agent wants a person's attention.
+    Notification,
+}
+
+impl Agent {
+    fn hooks(&self) -> Result<&'static Hooks> {
+        match self.integration {
+            Integration::Hooks(hooks) => Ok(hooks),
+            Integration::Plugin(_) => Err(Error::fixed(
+                "this agent has a plugin in place of hooks",
+                "install it with reins install-hooks",
+            )),
+        }
+    }
+
+    /// What to tell the daemon, if anything: a report or a request.
+    pub fn read(&'static self, hook: &Hook) -> Result<Option<Opening>> {
+        let payload = HookPayload::parse(self, hook)?;
+        match (payload.hooks.origin)(&payload, read::origin(&payload)?) {
+            Some(origin) => (payload.event.read)(&payload, origin),
+            None => Ok(None),
+        }
+    }
+
+    /// What to print so that the agent follows a verdict on the request that `hook` made.
+    pub fn reply(&'static self, hook: &Hook, verdict: Verdict) -> Result<String> {
+        (self.hooks()?.reply)(&HookPayload::parse(self, hook)?, verdict)
+    }
+
+    /// A person's verdict at the gate, if this hook is the agent's own prompt for the same call.
+    pub fn carried_over(&'static self, hook: &Hook) -> Option<Verdict> {
+        let hooks = self.hooks().ok()?;
+        hooks.events.iter().find(|event| event.name == hook.event && event.meaning == Meaning::Prompt)?;
+        hooks.gate_verdict?(&HookPayload::parse(self, hook).ok()?)
+    }
+}

@@ -1,0 +1,89 @@
+//! Turns a hook's payload into a report or a request.
+
+use super::{HookPayload, Meaning};
+use crate::agents::tools::{self, ToolInput, ToolKind};
+use crate::agents::{digest, origin};
+use crate::protocol::hook::{Ask, Call, Event, Opening, Origin};
+use crate::protocol::{Silence, Wait};
+use crate::sys::Result;
+use std::path::{Path, PathBuf};
+
+/// The session, as far as the payload and the usual variables describe it.
+pub fn origin(payload: &HookPayload) -> Result<Origin> {
+    Ok(Origin {
+        session: Some(payload.required("session_id")?),
+        subagent: payload.optional("agent_id")?,
+        transcript: payload.text("transcript_path").map(PathBuf::from),
+        pane: origin::pane(),
+        ..origin::of(payload.agent, Path::new(&payload.text("cwd").unwrap_or_default()))
+    })
+}
+
+/// A prompt's payload has no call id, so a call is identified by its input. Two kinds of tool change
+/// theirs while they run: questions gain answers, and a plan's becomes empty.
+pub fn call(payload: &HookPayload) -> Result<Call> {
+    let mut input = payload.input()?;
+    match payload.tool_kind() {
+        Some(ToolKind::Questions { list }) => input.retain(|name, _| name == list),
+        Some(ToolKind::Plan { .. }) => input.clear(),
+        _ => {}
+    }
+    call_with(payload, &input)
+}
+
+/// The payload's call, identified by this `input`.
+pub fn call_with(payload: &HookPayload, input: &ToolInput) -> Result<Call> {
+    let tool = payload.tool()?;
+    Ok(Call { key: format!("{:x}", digest(input)), target: payload.agent.tools.target(&tool, input), tool })
+}
+
+/// The request for the payload's call, given its input.
+pub fn request(payload: &HookPayload, origin: &Origin, mut details: ToolInput) -> Result<Ask> {
+    let call = (payload.hooks.call)(payload)?;
+    let subject =
+        payload.agent.tools.subject(&call.tool, &mut details, &origin.cwd, &payload.hook.paths.home);
+    let reason = tools::take_reason(&subject, &mut details);
+    let silence = if origin.headless { Silence::Denied } else { Silence::Prompts };
+    let gate = payload.event.meaning == Meaning::BeforeTool;
+    let mut ask = Ask { call, subject, details, reason, wait: Wait::Holding, silence, gate };
+    (payload.hooks.adjust_request)(payload, origin, &mut ask);
+    Ok(ask)
+}
+
+/// Reads a payload as its event's [`Meaning`] says.
+pub fn by_meaning(payload: &HookPayload, origin: Origin) -> Result<Option<Opening>> {
+    let call = payload.hooks.call;
+    let text = |name| payload.text(name).unwrap_or_default();
+    let event = match payload.event.meaning {
+        Meaning::Prompt | Meaning::BeforeTool if !payload.hook.watch => {
+            let ask = request(payload, &origin, payload.input()?)?;
+            return Ok(Some(Opening::Ask(origin, Box::new(ask))));
+        }
+        Meaning::Prompt => {
+            Event::NeedsYou { message: format!("{} needs your permission", origin.label), dialog: true }
+        }
+        Meaning::BeforeTool => Event::ToolStarted(call(payload)?),
+        Meaning::ToolFinished => Event::ToolFinished(call(payload)?),
+        Meaning::ToolFailed => Event::ToolFailed { call: call(payload)?, error: text("error") },
+        Meaning::ToolBlocked => Event::ToolBlocked { call: call(payload)?, reason: text("reason") },
+        Meaning::BatchEnded => {
+            Event::CallsEnded(payload.nested("tool_calls")?.iter().map(call).collect::<Result<_>>()?)
+        }
+        Meaning::SessionStarted => Event::Started,
+        Meaning::SessionEnded => Event::Ended,
+        Meaning::TurnStarted => Event::Working,
+        Meaning::TurnFinished => Event::Finished { message: text("last_assistant_message") },
+        Meaning::TurnFailed => {
+            let parts = ["error", "last_assistant_message"].into_iter().filter_map(|name| payload.text(name));
+            Event::Failed { cause: parts.filter(|part| part != "unknown").collect::<Vec<_>>().join(": ") }
+        }
+        Meaning::TurnInterrupted => Event::Interrupted { refusing: text("reason") == "permission_denied" },
+        Meaning::SubagentEnded => Event::SubagentEnded,
+        Meaning::Notification => match &*text("notification_type") {
+            "elicitation_response" | "elicitation_complete" => Event::Working,
+            "auth_success" => return Ok(None),
+            kind => Event::NeedsYou { message: text("message"), dialog: kind != "idle_prompt" },
+        },
+    };
+    Ok(Some(Opening::Report(origin, event)))
+}

@@ -1,0 +1,157 @@
+//! The description of an agent. Each agent's folder fills in an [`Agent`], starting from [`Agent::BASE`].
+
+use super::hooks::Hooks;
+use super::install::Trust;
+use super::plugin::Plugin;
+use super::steering::{self, SteeringMethods};
+use super::tools::Tools;
+use super::transcript::TranscriptFormat;
+use crate::protocol::hook::{Event, Origin};
+use crate::protocol::{DeskStatus, SessionId};
+use crate::sys::paths::Paths;
+use std::path::{Path, PathBuf};
+
+/// Everything that reins knows about one agent.
+pub struct Agent {
+    /// Its name in `--agent`.
+    pub name: &'static str,
+    /// Its name as people write it.
+    pub label: &'static str,
+    /// The program that starts it.
+    pub command: &'static str,
+    /// Where its own installer puts that program, under the home.
+    pub program_folders: &'static [&'static str],
+    pub config: ConfigFolder,
+    /// Paths that raise the "agent settings" risk flag. See [`Guarded`](crate::syntax::path::Guarded).
+    pub guarded_paths: &'static str,
+    /// What the phone cannot do for it, each with the reason.
+    pub lacks: &'static [(Ability, &'static str)],
+    pub tools: Tools,
+
+    /// The file that makes it run reins, in its config folder.
+    pub wired_file: &'static str,
+    pub integration: Integration,
+    /// What the user must do before a change to that file takes effect.
+    pub next_step: Option<&'static str>,
+    /// For an agent that runs only hooks which the user has trusted. It may take a few seconds.
+    pub trust: Option<fn(&Paths) -> Trust>,
+
+    /// `None` if only its plugin can read its chats.
+    pub transcript: Option<TranscriptFormat>,
+    /// The arguments that start it with a first message.
+    pub first_message: fn(&str) -> Vec<String>,
+    /// How a message and a stop reach a session, given whether that is in a pane.
+    pub steering: fn(bool) -> SteeringMethods,
+
+    /// The sessions that it is running, where it records them without a hook, and the state of each.
+    pub running: fn(&Paths) -> Vec<(Origin, Event)>,
+    /// For an agent whose turn can fail without a hook: reads the cause from the transcript that a hook
+    /// named, if the newest turn has failed.
+    pub silent_failure: Option<fn(&Paths, &Path) -> Option<String>>,
+    /// Reads the `status_file` that a hook named for a session.
+    pub desk_status: fn(&Path, &SessionId) -> Option<DeskStatus>,
+}
+
+/// Where an agent keeps its settings.
+#[derive(Clone, Copy)]
+pub enum ConfigFolder {
+    /// `default` under the home, unless the agent's own `variable` names another folder.
+    Own { variable: &'static str, default: &'static str },
+    /// This folder in `XDG_CONFIG_HOME`.
+    Xdg(&'static str),
+}
+
+/// How an agent talks to reins.
+#[derive(Clone, Copy)]
+pub enum Integration {
+    /// It runs `reins hook EVENT` for each event.
+    Hooks(&'static Hooks),
+    /// It loads a JavaScript file, which keeps `reins hook --relay` running.
+    Plugin(&'static Plugin),
+}
+
+/// Something that the phone can do for an agent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ability {
+    /// Answer the agent's own permission prompts.
+    Approvals,
+    /// Approve every command and file change, with `--gate tools`.
+    GatedApprovals,
+    Questions,
+    Plans,
+    /// See a turn start, finish or fail.
+    Turns,
+    Chat,
+    Messages,
+}
+
+const ABILITIES: [(Ability, &str); 7] = [
+    (Ability::Approvals, "approvals"),
+    (Ability::GatedApprovals, "gated approvals"),
+    (Ability::Questions, "questions"),
+    (Ability::Plans, "plans"),
+    (Ability::Turns, "turns"),
+    (Ability::Chat, "chat"),
+    (Ability::Messages, "messages"),
+];
+
+impl Agent {
+    /// Defaults for all that an agent need not have.
+    pub const BASE: Self = Self {
+        name: "",
+        label: "",
+        command: "",
+        program_folders: &[],
+        config: ConfigFolder::Xdg(""),
+        guarded_paths: "",
+        lacks: &[],
+        tools: Tools::new(&[]),
+        wired_file: "settings.json",
+        integration: Integration::Hooks(&Hooks::BASE),
+        next_step: None,
+        trust: None,
+        transcript: None,
+        first_message: |text| vec!["--".into(), as_message(text)],
+        steering: |_| steering::UNSUPPORTED,
+        running: |_| Vec::new(),
+        silent_failure: None,
+        desk_status: |_, _| None,
+    };
+
+    /// Its config folder in this process's environment.
+    pub fn config_dir(&self, paths: &Paths) -> PathBuf {
+        match self.config {
+            ConfigFolder::Own { variable, default } => paths.configured(variable, default),
+            ConfigFolder::Xdg(name) => paths.configured("XDG_CONFIG_HOME", ".config").join(name),
+        }
+    }
+
+    /// Its config folder when no variable moves it.
+    pub fn default_config_dir(&self, paths: &Paths) -> PathBuf {
+        match self.config {
+            ConfigFolder::Own { default, .. } => paths.home.join(default),
+            ConfigFolder::Xdg(name) => paths.home.join(".config").join(name),
+        }
+    }
+
+    /// Why the phone cannot do this for it, or `None` if it can.
+    pub fn why_not(&self, ability: Ability) -> Option<&'static str> {
+        self.lacks.iter().find(|(lacking, _)| *lacking == ability).map(|(_, reason)| *reason)
+    }
+
+    /// What the phone can do for it, in a word or two each. Gated approvals are listed only where
+    /// there are no others.
+    pub fn abilities(&self) -> Vec<&'static str> {
+        let can = |ability| self.why_not(ability).is_none();
+        let is_listed =
+            |ability| can(ability) && !(ability == Ability::GatedApprovals && can(Ability::Approvals));
+        ABILITIES.into_iter().filter(|(ability, _)| is_listed(*ability)).map(|(_, word)| word).collect()
+    }
+}
+
+/// Even after `--`, agents take one word for a subcommand, `!` for a shell command and `@` for a file.
+/// A space in front stops all three.
+pub fn as_message(text: &str) -> String {
+    let is_plain = !text.starts_with(['!', '@', '-']) && (text.starts_with('/') || text.contains(' '));
+    if is_plain { text.into() } else { format!(" {text}") }
+}

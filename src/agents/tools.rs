@@ -1,0 +1,237 @@
+//! Reads a tool call's input by the agent's table of tools. The fields that the table names are taken out
+//! of the input and shown as a command, a diff and so on. All other fields are shown as they are.
+
+use super::patch;
+use crate::protocol::hook::{Before, Change, FileChange, Replacement, Subject};
+use crate::protocol::{Choice, Question, limits};
+use crate::syntax::path;
+use crate::sys::file;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use std::path::{Path, PathBuf};
+
+/// A tool call's input.
+pub type ToolInput = Map<String, Value>;
+
+/// An agent's tools.
+#[derive(Clone, Copy)]
+pub struct Tools {
+    /// By the agent's name for each. A tool that is not here has its whole input shown as fields.
+    pub table: &'static [(&'static str, ToolKind)],
+    /// The file that a path means to the agent, given its working folder and the home.
+    pub expand_path: fn(String, &Path, &Path) -> String,
+    /// Corrects a subject where the agent does not do exactly what the input says.
+    pub adjust: fn(&mut Subject, &mut ToolInput),
+}
+
+/// What a tool does. Each string is the name of a field of its input.
+#[derive(Clone, Copy)]
+pub enum ToolKind {
+    Shell {
+        command: &'static str,
+    },
+    Write {
+        path: &'static str,
+        content: &'static str,
+    },
+    Edit {
+        path: &'static str,
+        edit: EditFields,
+    },
+    /// Has a `list` of edits to one file.
+    MultiEdit {
+        path: &'static str,
+        list: &'static str,
+        edit: EditFields,
+    },
+    /// Has an `apply_patch` text.
+    Patch {
+        text: &'static str,
+    },
+    /// Has a `list` of questions in Claude Code's form.
+    Questions {
+        list: &'static str,
+    },
+    Plan {
+        text: &'static str,
+    },
+}
+
+/// The names of an edit's fields.
+#[derive(Clone, Copy)]
+pub struct EditFields {
+    pub old: &'static str,
+    pub new: &'static str,
+    /// The flag for replacing every occurrence, if the tool has one.
+    pub all: Option<&'static str>,
+}
+
+/// What [`Tools::take`] found in an input.
+pub enum Operation {
+    Command(String),
+    Write { path: String, content: String },
+    Edit { path: String, edits: Vec<Replacement> },
+    Patch(Vec<patch::Section>),
+    Questions(Vec<Question>),
+    Plan(String),
+}
+
+impl Tools {
+    pub const fn new(table: &'static [(&'static str, ToolKind)]) -> Self {
+        Self { table, expand_path: |path, _, _| path, adjust: |_, _| {} }
+    }
+
+    pub fn kind(&self, tool: &str) -> Option<ToolKind> {
+        self.table.iter().find(|(name, _)| *name == tool).map(|(_, kind)| *kind)
+    }
+
+    /// What a call acts on, such as its command or path.
+    pub fn target(&self, tool: &str, input: &ToolInput) -> String {
+        /// Tried in order, for a tool that is not in the table.
+        const USUAL: [&str; 8] =
+            ["command", "file_path", "filePath", "path", "notebook_path", "url", "pattern", "description"];
+        let text = |name: &str| input.get(name)?.as_str();
+        let own = match self.kind(tool) {
+            Some(ToolKind::Shell { command }) => text(command),
+            Some(
+                ToolKind::Write { path, .. } | ToolKind::Edit { path, .. } | ToolKind::MultiEdit { path, .. },
+            ) => text(path),
+            Some(ToolKind::Patch { text: name }) => match text(name).and_then(patch::parse) {
+                Some(sections) => return Vec::from_iter(sections.into_iter().map(|one| one.path)).join(", "),
+                None => None,
+            },
+            _ => None,
+        };
+        let target = own.or_else(|| USUAL.into_iter().find_map(text)).unwrap_or_default();
+        target.chars().take(limits::SUMMARY_CHARS + 1).collect()
+    }
+
+    /// Takes the fields that the table names out of `input`. If one has the wrong shape, all stay.
+    pub fn take(&self, tool: &str, input: &mut ToolInput) -> Option<Operation> {
+        Some(match self.kind(tool)? {
+            ToolKind::Shell { command } => Operation::Command(take_string(input, command)?),
+            ToolKind::Write { path, content } => {
+                let [path, content] = take_strings(input, [path, content])?;
+                Operation::Write { path, content }
+            }
+            ToolKind::Edit { path, edit } => {
+                input.get(path)?.as_str()?;
+                let edits = vec![edit.take(input)?];
+                Operation::Edit { path: take_string(input, path)?, edits }
+            }
+            ToolKind::MultiEdit { path, list, edit } => {
+                let each =
+                    input.get(list)?.as_array()?.iter().map(|one| edit.take(&mut one.as_object()?.clone()));
+                let edits = each.collect::<Option<_>>()?;
+                let path = take_string(input, path)?;
+                input.remove(list);
+                Operation::Edit { path, edits }
+            }
+            ToolKind::Patch { text } => {
+                let sections = patch::parse(input.get(text)?.as_str()?)?;
+                input.remove(text);
+                Operation::Patch(sections)
+            }
+            ToolKind::Questions { list } => {
+                let questions = questions(input.get(list)?)?;
+                input.remove(list);
+                Operation::Questions(questions)
+            }
+            ToolKind::Plan { text } => Operation::Plan(take_string(input, text)?),
+        })
+    }
+
+    /// What a request for this call is about. It reads the files that the call would change.
+    pub fn subject(&self, tool: &str, input: &mut ToolInput, cwd: &Path, home: &Path) -> Subject {
+        let expand = |path| (self.expand_path)(path, cwd, home);
+        let mut subject = match self.take(tool, input) {
+            Some(Operation::Command(command)) => Subject::Command(command),
+            Some(Operation::Write { path, content }) => {
+                Subject::Files(vec![file_change(cwd, expand(path), |before| Change::Write {
+                    before,
+                    content,
+                })])
+            }
+            Some(Operation::Edit { path, edits }) => {
+                Subject::Files(vec![file_change(cwd, expand(path), |before| Change::Replace {
+                    before,
+                    edits,
+                })])
+            }
+            Some(Operation::Patch(sections)) => Subject::Files(patch::changes(sections, cwd)),
+            Some(Operation::Questions(questions)) => Subject::Questions(questions),
+            Some(Operation::Plan(plan)) => Subject::Plan(plan),
+            None => Subject::Other,
+        };
+        (self.adjust)(&mut subject, input);
+        subject
+    }
+}
+
+impl EditFields {
+    fn take(&self, fields: &mut ToolInput) -> Option<Replacement> {
+        let all = self.all.and_then(|name| fields.get(name)).map_or(Some(false), Value::as_bool)?;
+        let [old, new] = take_strings(fields, [self.old, self.new])?;
+        self.all.and_then(|name| fields.remove(name));
+        Some(Replacement { old, new, all })
+    }
+}
+
+/// Reads a list of questions in Claude Code's form.
+pub fn questions(list: &Value) -> Option<Vec<Question>> {
+    #[derive(Default, Deserialize)]
+    #[serde(default, rename_all = "camelCase")]
+    struct QuestionFields {
+        question: String,
+        header: String,
+        options: Vec<Choice>,
+        multi_select: bool,
+    }
+    let list = Vec::<QuestionFields>::deserialize(list).ok().filter(|list| !list.is_empty())?;
+    let question = |QuestionFields { question, header, options, multi_select }| Question {
+        question,
+        header,
+        options,
+        multiple: multi_select,
+    };
+    Some(list.into_iter().map(question).collect())
+}
+
+/// Takes these fields out of `input` if all are strings. Otherwise they all stay.
+fn take_strings<const N: usize>(input: &mut ToolInput, names: [&str; N]) -> Option<[String; N]> {
+    let all_there = names.iter().all(|name| input.get(*name).is_some_and(Value::is_string));
+    all_there.then(|| {
+        names.map(|name| match input.remove(name) {
+            Some(Value::String(text)) => text,
+            _ => String::new(),
+        })
+    })
+}
+
+pub fn take_string(input: &mut ToolInput, name: &str) -> Option<String> {
+    take_strings(input, [name]).map(|[text]| text)
+}
+
+/// Takes a shell's `description`. Another tool's stays, since it may be content that the tool writes.
+pub fn take_reason(subject: &Subject, input: &mut ToolInput) -> Option<String> {
+    matches!(subject, Subject::Command(_)).then(|| take_string(input, "description"))?
+}
+
+/// A change to the file at `path`, made from that file as it is now.
+pub fn file_change(cwd: &Path, path: String, change: impl FnOnce(Before) -> Change) -> FileChange {
+    // Every agent drops a relative path's `..` before it follows any link.
+    let whole = if path.starts_with('/') { PathBuf::from(&path) } else { path::join(cwd, &path) };
+    let resolved = file::resolve(&whole);
+    let before = match file::read_text(&resolved, limits::DIFFED_FILE_BYTES) {
+        Ok(text) => text.map_or(Before::Missing, Before::Text),
+        Err(why) => Before::Unreadable(why.to_string()),
+    };
+    FileChange { path, resolved, change: change(before) }
+}
+
+/// A file's text and the edits to it, for [`Tools::adjust`].
+pub fn replacements(subject: &mut Subject) -> Option<(&str, &mut [Replacement])> {
+    let Subject::Files(files) = subject else { return None };
+    let Change::Replace { before, edits } = &mut files.first_mut()?.change else { return None };
+    Some((if let Before::Text(text) = before { text } else { "" }, edits))
+}

@@ -93,7 +93,17 @@ fn a_changed_host_key_ends_the_client_before_it_offers_its_own() {
 #[test]
 fn ecdsa_and_rsa_host_keys_are_pinned_too() {
     for family in ["ecdsa", "rsa"] {
-        Machine::start(&["--key-type", family]).pair(&Home::new());
+        let (mut machine, client) = (Machine::start(&["--key-type", family]), Home::new());
+        machine.pair(&client);
+        let unused_link = machine.link(&[]);
+        let impostor = ["--key-type", family, "--key", "impostor"];
+        machine.without_sshd(&impostor, |home| fs::remove_file(home.join(".sshd/log")).unwrap());
+        assert!(client.run(&["connect", "--json"]).error().contains("has changed"), "{family}");
+        assert!(
+            Home::new().run(&["connect", &unused_link, "--json"]).error().contains("has changed"),
+            "{family}"
+        );
+        assert!(!machine.home.read(".sshd/log").contains("publickey"), "{family}");
     }
 }
 

@@ -1,4 +1,4 @@
-//! The build script: names the commit, tunes the link, and packs the phone app for `daemon::assets`.
+//! The build script: names the commit and packs the phone app for `daemon::assets`.
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
@@ -15,23 +15,6 @@ fn main() {
     println!("cargo::rustc-env=REINS_COMMIT={}", commit().unwrap_or_else(|| "unknown".into()));
     println!("cargo::rerun-if-changed={WEB}");
     pack_app(&PathBuf::from(env::var_os("OUT_DIR").unwrap()));
-    link_for_a_quick_start();
-}
-
-/// Most of a shim's life goes on being loaded.
-fn link_for_a_quick_start() {
-    let is = |name, value| env::var(name).is_ok_and(|found| found == value);
-    let is_static = env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|all| all.contains("crt-static"));
-    if is_static || !is("CARGO_CFG_TARGET_OS", "linux") || !is("CARGO_CFG_TARGET_ENV", "gnu") {
-        return;
-    }
-    // With the unwinder inside, libgcc_s is one library less to load.
-    println!("cargo::rustc-link-arg-bins=-Wl,--whole-archive,-lgcc_eh,--no-whole-archive");
-    // A bundled OpenSSL is tens of thousands of pointers that the loader would patch on every run, so
-    // that build has a fixed address. A distro's stays position-independent.
-    if is("CARGO_FEATURE_BUNDLED_OPENSSL", "1") {
-        println!("cargo::rustc-link-arg-bins=-no-pie");
-    }
 }
 
 /// The commit: from a packager, from the record that `cargo package` leaves, or from our own checkout.

@@ -2,13 +2,10 @@
 //! "deny", and stray output can reach the model.
 
 use super::out;
-use crate::agents::{self, Agent, named};
+use crate::agents::{self, Agent};
 use crate::client::plain;
 use crate::sys::Result;
 use crate::{card, shim};
-use clap::Parser;
-use clap::error::ErrorKind;
-use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
 use std::panic;
 
@@ -16,8 +13,8 @@ use std::panic;
 ///
 /// Agents run this; install-hooks writes the entries. It reads the event's JSON on stdin, prints a
 /// verdict if a person gave one, and always exits 0.
-#[derive(Parser)]
-#[command(name = "reins hook", after_help = "Example:\n  reins hook PermissionRequest < payload.json")]
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  reins hook PermissionRequest < payload.json")]
 pub struct Args {
     /// The agent's name for the event, such as PermissionRequest or Stop
     #[arg(required_unless_present = "relay")]
@@ -33,22 +30,10 @@ pub struct Args {
     relay: bool,
 }
 
-/// Parses only this command's arguments, which spares every tool call the rest of the command line.
-pub fn main(arguments: impl Iterator<Item = OsString>) {
-    let arguments: Vec<_> = arguments.collect();
-    // Most runs name only an event, and clap would be a tenth of their time.
-    if let [_, event] = &arguments[..]
-        && let Some(event) = event.to_str().filter(|event| !event.starts_with('-'))
-        && let Some(agent) = named(agents::DEFAULT)
-    {
-        return run(&Args { event: Some(event.into()), agent, watch: false, relay: false });
-    }
-    match Args::try_parse_from(arguments) {
-        Ok(args) => run(&args),
-        Err(error) if error.kind() == ErrorKind::DisplayHelp || io::stderr().is_terminal() => {
-            drop(error.print())
-        }
-        Err(_) => {}
+/// Reports a bad command line only to a person at a terminal.
+pub fn report_usage(error: &clap::Error) {
+    if !error.use_stderr() || io::stderr().is_terminal() {
+        let _ = error.print();
     }
 }
 

@@ -73,8 +73,8 @@ enum Command {
 
 fn run(matches: &ArgMatches) -> Result<ExitCode> {
     let command = Cli::from_arg_matches(matches).context("cannot read the arguments")?.command;
-    // A deploy script may well run under sudo, and these write nothing.
-    if !matches!(command, Command::Ask(_) | Command::Log(_) | Command::Version(_)) {
+    // A deploy script or an agent may well run under sudo, and these create nothing.
+    if !matches!(command, Command::Ask(_) | Command::Hook(_) | Command::Log(_) | Command::Version(_)) {
         refuse_sudo()?;
     }
     match command {
@@ -112,10 +112,6 @@ pub fn command() -> clap::Command {
 pub fn main() -> ExitCode {
     crate::sys::signals::outlive_file_limit();
     let name = env::args_os().nth(1).unwrap_or_default();
-    if name == "hook" {
-        hook::main(env::args_os().skip(1));
-        return ExitCode::SUCCESS;
-    }
     let defaults = if name == "serve" { serve::load_defaults() } else { Ok(()) };
     // The help comes before a complaint about a stored setting, which points to it.
     match command().try_get_matches() {
@@ -123,6 +119,10 @@ pub fn main() -> ExitCode {
             out::note(error);
             ExitCode::FAILURE
         }),
+        Err(error) if name == "hook" => {
+            hook::report_usage(&error);
+            ExitCode::SUCCESS
+        }
         Err(error) if name == "ask" && error.use_stderr() => {
             let _ = error.print();
             ExitCode::from(ask::UNANSWERED)

@@ -9,7 +9,7 @@ use std::{env, fs};
 use ts_rs::{Config, TS, TypeVisitor};
 
 const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/src/web/types.d.ts");
-const RENEW: &str = "RENEW=1 cargo test --no-default-features --lib typescript";
+const RENEW: &str = "REINS_REWRITE=1 cargo test --no-default-features --lib typescript";
 
 fn generate() -> String {
     let mut types = Declarations { config: Config::new().with_large_int("number"), by_name: BTreeMap::new() };
@@ -71,7 +71,7 @@ fn lay_out(declaration: &str) -> String {
 #[test]
 fn the_apps_types_are_those_of_the_protocol() {
     let generated = generate();
-    if env::var_os("RENEW").is_some() {
+    if env::var_os("REINS_REWRITE").is_some() {
         fs::write(FILE, &generated).unwrap();
     }
     assert!(fs::read_to_string(FILE).unwrap() == generated, "{FILE} is stale; renew it with: {RENEW}");

@@ -1,58 +1,45 @@
 //! Signals, as something that a thread can wait for.
 //!
-//! They are caught rather than blocked, because a blocked mask would pass to every child process.
+//! They are caught rather than blocked or ignored, because either of those would pass to child processes.
 
-use super::{Context, Result};
-use nix::errno::Errno;
-use nix::libc;
-use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, sigaction};
-use std::io::{self, PipeReader, Read};
-use std::os::fd::IntoRawFd;
-use std::sync::atomic::{AtomicI32, Ordering};
-
-static PIPE: AtomicI32 = AtomicI32::new(-1);
-
-#[allow(unsafe_code)]
-extern "C" fn note(signal: libc::c_int) {
-    let errno = Errno::last_raw();
-    // SAFETY: `write` may be called in a handler, and it reads one byte that outlives the call.
-    unsafe { libc::write(PIPE.load(Ordering::Relaxed), [signal as u8].as_ptr().cast(), 1) };
-    Errno::set_raw(errno);
-}
+use super::{Context, Result, poll};
+use nix::sys::signal::Signal;
+use signal_hook::iterator::backend::SignalDelivery;
+use signal_hook::iterator::exfiltrator::SignalOnly;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::net::UnixStream;
+use std::sync::Arc;
+use std::time::Duration;
 
 /// Makes a write past `ulimit -f` fail as on a full disk, where it would end the process.
-#[allow(unsafe_code)]
 pub fn outlive_file_limit() {
-    extern "C" fn pass(_: libc::c_int) {}
-    // SAFETY: the handler does nothing.
-    let _ = unsafe {
-        sigaction(
-            Signal::SIGXFSZ,
-            &SigAction::new(SigHandler::Handler(pass), SaFlags::SA_RESTART, SigSet::empty()),
-        )
-    };
+    let _ = signal_hook::flag::register(Signal::SIGXFSZ as i32, Arc::default());
 }
 
-/// Caught signals. Only the newest of these receives them.
-pub struct Signals(PipeReader);
+/// Caught signals.
+pub struct Signals(SignalDelivery<UnixStream, SignalOnly>);
 
 impl Signals {
-    #[allow(unsafe_code)]
     pub fn catch(signals: &[Signal]) -> Result<Self> {
-        let (reader, writer) = io::pipe().context("cannot catch signals")?;
-        PIPE.store(writer.into_raw_fd(), Ordering::Relaxed);
-        let action = SigAction::new(SigHandler::Handler(note), SaFlags::SA_RESTART, SigSet::empty());
-        for &signal in signals {
-            // SAFETY: the handler does nothing but write to a pipe.
-            unsafe { sigaction(signal, &action) }.context("cannot catch signals")?;
-        }
-        Ok(Self(reader))
+        let numbers = signals.iter().map(|&signal| signal as i32);
+        let deliver = |(read, write)| SignalDelivery::with_pipe(read, write, SignalOnly, numbers);
+        UnixStream::pair().and_then(deliver).map(Self).context("cannot catch signals")
     }
 
     /// Waits for the next one.
     pub fn wait(&mut self) -> Result<Signal> {
-        let mut number = [0];
-        self.0.read_exact(&mut number).context("cannot wait for signals")?;
-        Signal::try_from(i32::from(number[0])).context("cannot wait for signals")
+        loop {
+            if let Some(number) = self.0.pending().next() {
+                return Signal::try_from(number).context("cannot wait for signals");
+            }
+            poll::readable([self.as_fd()], Duration::MAX);
+        }
+    }
+}
+
+/// Readable once a signal has come.
+impl AsFd for Signals {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.0.get_read().as_fd()
     }
 }

@@ -1,5 +1,5 @@
 // Generated from src/protocol, which says what each field means. To renew it:
-// RENEW=1 cargo test --no-default-features --lib typescript
+// REINS_REWRITE=1 cargo test --no-default-features --lib typescript
 
 declare namespace Api {
   type Actor = {

@@ -108,7 +108,7 @@ pub fn idle() {
     drop(at_desk);
     let client = host.client();
     let race = host.race(&mut host.answerer(&client));
-    race.report("verdict through sshd", Some(3.0));
+    race.report("verdict through sshd", Some(4.0));
     race.report_time("  99th percentile", race.ours.p99(), Some(10.0));
 }
 

@@ -20,9 +20,9 @@ pub fn run() {
     let host = Host::start();
     let client = host.client();
     for megabytes in [1, 10] {
-        let measure = |name: &str, most, sample: &mut dyn FnMut() -> f64| {
+        let measure = |name: &str, sample: &mut dyn FnMut() -> f64| {
             let median = Times::from_iter((0..9).map(|_| sample())).median();
-            report(&format!("{megabytes:>2} MB: {name}"), median, "ms", most);
+            report(&format!("{megabytes:>2} MB: {name}"), median, "ms", None);
         };
         let lines = source(megabytes * 1_000_000);
         let file = host.home.join("project/large.rs");
@@ -32,7 +32,7 @@ pub fn run() {
             event["tool_input"]["content"] = lines.concat().into();
             Hook::new(&host.home, &event)
         });
-        measure("PostToolUse", Some(100.0), &mut || wrote.time());
+        measure("PostToolUse", &mut || wrote.time());
 
         let edited = |every: usize| {
             let kept = lines.iter().enumerate().filter(|(number, _)| number % every != 1);
@@ -49,10 +49,10 @@ pub fn run() {
                 None => drop(fs::remove_file(&file)),
             }
             let mut at_desk = Answerer::start(&mut host.home.reins(&["inbox", "--json"]));
-            measure(&format!("Write, {name}, to its verdict"), Some(100.0), &mut || at_desk.time(&mut write));
+            measure(&format!("Write, {name}, to its verdict"), &mut || at_desk.time(&mut write));
             drop(at_desk);
             let mut answerer = host.answerer(&client);
-            measure("  the same through sshd", None, &mut || answerer.time(&mut write));
+            measure("  the same through sshd", &mut || answerer.time(&mut write));
         }
     }
     report("the daemon afterwards, resident", Footprint::of(&host.daemon).resident_mib, "MiB", None);

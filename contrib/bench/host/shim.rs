@@ -30,7 +30,7 @@ impl Hook {
 
 pub fn run() {
     let home = Home::new();
-    let (build, most) = if cfg!(feature = "bundled-openssl") { ("", 2.0) } else { (", distro build", 3.0) };
+    let (build, most) = if cfg!(feature = "bundled-openssl") { ("", 2.5) } else { (", distro build", 3.5) };
     let race = |name, recording| {
         let mut hook = Hook::new(&home, &payload(recording));
         Race::run(&home, 2000, |_| hook.time()).report(&format!("{name}{build}"), Some(most));

@@ -53,7 +53,7 @@ pub fn columns<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) {
     }
 }
 
-/// The same, under a heading.
+/// Prints rows in aligned columns, under a heading.
 pub fn table<const N: usize>(heading: [&str; N], rows: impl IntoIterator<Item = [String; N]>) {
     columns([heading.map(String::from)].into_iter().chain(rows));
 }

@@ -176,7 +176,7 @@ impl Channel {
         let mut head = [0; 68];
         self.wire.read_exact(&mut head).context(CLOSED)?;
         let length = u32::from_be_bytes([head[0], head[1], head[2], head[3]]) as usize;
-        // The length has its own tag, so that a stranger cannot make us set memory aside.
+        // The length has its own tag, so that a caller without the token cannot make us allocate.
         if !memcmp::eq(&self.tag(from, b"size", &head[..4]), &head[4..36]) || length > limits::FRAME_BYTES {
             return Err(FORGED.into());
         }

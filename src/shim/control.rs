@@ -74,7 +74,7 @@ fn await_daemon(paths: &Paths) {
     // A socket has its name a moment before it listens, so each change is worth a second try.
     let mut is_fresh = true;
     loop {
-        watch.aim(&socket);
+        watch.set_target(&socket);
         if Wire::connect(&socket).is_ok() {
             return;
         }

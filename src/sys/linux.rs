@@ -130,7 +130,7 @@ impl Changes {
         Inotify::init(InitFlags::IN_NONBLOCK | InitFlags::IN_CLOEXEC).ok().map(Self)
     }
 
-    pub fn aim(&mut self, folder: &Path, file: &Path) -> Option<()> {
+    pub fn set_target(&mut self, folder: &Path, file: &Path) -> Option<()> {
         let names = AddWatchFlags::IN_CREATE | AddWatchFlags::IN_MOVE | AddWatchFlags::IN_DELETE;
         self.0.add_watch(folder, names).ok()?;
         (self.0.add_watch(file, AddWatchFlags::IN_MODIFY).is_ok() || !file.exists()).then_some(())

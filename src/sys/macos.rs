@@ -147,7 +147,7 @@ impl Changes {
         Some(Self { queue: Kqueue::new().ok()?, watched: Vec::new() })
     }
 
-    pub fn aim(&mut self, folder: &Path, file: &Path) -> Option<()> {
+    pub fn set_target(&mut self, folder: &Path, file: &Path) -> Option<()> {
         self.watched = [File::open(folder).ok()?].into_iter().chain(super::file::open(file)).collect();
         self.queue.kevent(&self.watches(), &mut [], None).ok()?;
         (self.watched.len() == 2 || !file.exists()).then_some(())

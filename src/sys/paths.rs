@@ -101,7 +101,7 @@ pub fn on_path(name: &str) -> impl Iterator<Item = PathBuf> {
     in_folders(env::var_os("PATH").unwrap_or_default(), name)
 }
 
-/// The same for another value of `PATH`.
+/// The executables called `name` in the folders of `path`, which is a value of `PATH`.
 pub fn in_folders(path: OsString, name: &str) -> impl Iterator<Item = PathBuf> {
     let folders: Vec<_> = env::split_paths(&path).filter(|folder| folder.is_absolute()).collect();
     folders.into_iter().map(move |folder| folder.join(name)).filter(|path| is_executable(path))

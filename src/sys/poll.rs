@@ -10,7 +10,7 @@ pub fn wait(fds: &mut [PollFd], timeout: Duration) {
     let _ = poll(fds, timeout.unwrap_or(PollTimeout::NONE));
 }
 
-/// The same for reading. Returns, for each, whether it has something to read or has ended.
+/// Sleeps until one of `fds` is readable. Returns, for each, whether it has something to read or has ended.
 pub fn readable<'a>(fds: impl IntoIterator<Item = BorrowedFd<'a>>, timeout: Duration) -> Vec<bool> {
     let mut fds: Vec<_> = fds.into_iter().map(|fd| PollFd::new(fd, PollFlags::POLLIN)).collect();
     wait(&mut fds, timeout);

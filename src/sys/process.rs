@@ -58,7 +58,7 @@ impl Process {
         os::is_confined(self.pid) && !os::is_confined(std::process::id())
     }
 
-    /// The same process as it is now, unless it has exited. While there is no telling, it is as it was.
+    /// This process, read again. `None` if it has exited, and unchanged if that cannot be told.
     pub fn again(&self) -> Option<Self> {
         os::process(self.pid).unwrap_or_else(|_| Some(self.clone())).filter(|now| now.started == self.started)
     }
@@ -74,7 +74,7 @@ pub fn output(command: &mut Command, timeout: Duration) -> Result<String> {
     feed(command, Vec::new(), timeout)
 }
 
-/// The same, with `input` on its stdin.
+/// Runs `command` as [`output`] does, with `input` on its stdin.
 pub fn feed(command: &mut Command, input: Vec<u8>, timeout: Duration) -> Result<String> {
     let failed = format!("{} failed", command.get_program().to_string_lossy());
     command.stdin(if input.is_empty() { Stdio::null() } else { Stdio::piped() });

@@ -49,7 +49,7 @@ pub fn load<T: DeserializeOwned + Default>(path: &Path, version: u32) -> Result<
     decode(path, json(path, version, file::read(path, LIMIT)?.as_deref())?)
 }
 
-/// The same for a file that can be done without: only one from a later release is an error.
+/// Loads a file, or the default if it is missing or damaged. Only one from a later release is an error.
 pub fn load_or_default<T: DeserializeOwned + Default>(path: &Path, version: u32) -> Result<T> {
     let bytes = file::read(path, LIMIT).unwrap_or_default();
     Ok(decode(path, json(path, version, bytes.as_deref())?).unwrap_or_default())

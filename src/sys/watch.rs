@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 /// How often to look where the system has no more watches to give.
-const BLIND: Duration = Duration::from_secs(1);
+const POLL_INTERVAL: Duration = Duration::from_secs(1);
 
 pub struct Watch {
     changes: Option<os::Changes>,
@@ -22,9 +22,10 @@ impl Default for Watch {
 impl Watch {
     /// Watches for `path` to be written, made, replaced or removed. Its folders need not exist yet.
     /// Call it before each look, so that nothing falls between the two.
-    pub fn aim(&mut self, path: &Path) {
+    pub fn set_target(&mut self, path: &Path) {
         let folder = path.ancestors().skip(1).find(|folder| folder.is_dir());
-        let aimed = self.changes.as_mut().zip(folder).and_then(|(changes, folder)| changes.aim(folder, path));
+        let aimed =
+            self.changes.as_mut().zip(folder).and_then(|(changes, folder)| changes.set_target(folder, path));
         self.is_blind = aimed.is_none();
     }
 
@@ -32,7 +33,7 @@ impl Watch {
     /// Returns whether something woke it. A change wakes it once.
     pub fn wait(&self, others: &[BorrowedFd], timeout: Option<Duration>) -> bool {
         let fds = others.iter().copied().chain(self.changes.as_ref().map(os::Changes::fd));
-        let longest = if self.is_blind { BLIND } else { Duration::MAX };
+        let longest = if self.is_blind { POLL_INTERVAL } else { Duration::MAX };
         let ready = poll::readable(fds, timeout.unwrap_or(longest).min(longest));
         self.changes.iter().for_each(os::Changes::forget);
         ready.contains(&true)
@@ -59,7 +60,7 @@ mod tests {
             &|| fs::remove_file(&path),
         ];
         for step in steps {
-            watch.aim(&path);
+            watch.set_target(&path);
             step().unwrap();
             assert!(watch.wait(&[], Some(Duration::from_secs(20))));
             assert!(!watch.wait(&[], Some(Duration::ZERO)));

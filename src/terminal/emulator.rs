@@ -2,7 +2,7 @@
 //!
 //! No answer repeats anything that a program has printed, so printing a file can type no command.
 
-use super::Picture;
+use super::ScreenSnapshot;
 use super::lines;
 use super::reflow::reflow;
 use crate::protocol::limits::SCROLLBACK_LINES;
@@ -13,10 +13,10 @@ use std::ops::Range;
 use vt100::capture::RowContents;
 use vt100::{Callbacks, MouseProtocolEncoding, MouseProtocolMode, Parser, Screen};
 
-pub struct Emulator(Parser<Extras>);
+pub struct Emulator(Parser<ParserCallbacks>);
 
 #[derive(Default)]
-struct Extras {
+struct ParserCallbacks {
     answers: String,
     /// Lines that have left the scrollback.
     dropped: usize,
@@ -30,28 +30,28 @@ fn extent(count: u16) -> NonZeroU16 {
 }
 
 /// Carries out a sequence that `vt100` does know. Only a parser can change a screen.
-pub(super) fn instead(screen: &mut Screen, sequence: &str) {
+pub(super) fn feed_sequence(screen: &mut Screen, sequence: &str) {
     let mut parser = Parser::new(extent(1), extent(1), 0);
     mem::swap(parser.screen_mut(), screen);
     parser.process(sequence.as_bytes());
     mem::swap(parser.screen_mut(), screen);
 }
 
-impl Callbacks for Extras {
+impl Callbacks for ParserCallbacks {
     fn on_scroll(&mut self, _: RowContents<'_>, alternate: bool) {
         self.dropped += usize::from(!alternate);
     }
 
     fn unhandled_char(&mut self, screen: &mut Screen, c: char) {
         if c == char::REPLACEMENT_CHARACTER {
-            instead(screen, "?");
+            feed_sequence(screen, "?");
         }
     }
 
     fn unhandled_escape(&mut self, screen: &mut Screen, first: Option<u8>, _: Option<u8>, last: u8) {
         match (first, last) {
-            (None, b'D') => instead(screen, "\n"),
-            (None, b'E') => instead(screen, "\r\n"),
+            (None, b'D') => feed_sequence(screen, "\n"),
+            (None, b'E') => feed_sequence(screen, "\r\n"),
             _ => {}
         }
     }
@@ -67,11 +67,12 @@ impl Callbacks for Extras {
         let (row, column) = screen.cursor_position();
         let column = column.min(screen.size().1.get() - 1);
         match (mark, all.first().and_then(|first| first.first()).unwrap_or(&0), c) {
-            (None, _, 's') => instead(screen, "\x1b7"),
-            (None, _, 'u') => instead(screen, "\x1b8"),
-            (None, &stops, 'Z') => {
-                instead(screen, &format!("\x1b[{}G", column.div_ceil(8).saturating_sub(stops.max(1)) * 8 + 1))
-            }
+            (None, _, 's') => feed_sequence(screen, "\x1b7"),
+            (None, _, 'u') => feed_sequence(screen, "\x1b8"),
+            (None, &stops, 'Z') => feed_sequence(
+                screen,
+                &format!("\x1b[{}G", column.div_ceil(8).saturating_sub(stops.max(1)) * 8 + 1),
+            ),
             (None, 0, 'c') => self.answers += "\x1b[?62;22c",
             (None, 5, 'n') => self.answers += "\x1b[0n",
             (None, 6, 'n') => self.answers += &format!("\x1b[{};{}R", row + 1, column + 1),
@@ -91,7 +92,12 @@ impl Callbacks for Extras {
 
 impl Emulator {
     pub fn new(Size { columns, rows }: Size) -> Self {
-        Self(Parser::new_with_callbacks(extent(rows), extent(columns), SCROLLBACK_LINES, Extras::default()))
+        Self(Parser::new_with_callbacks(
+            extent(rows),
+            extent(columns),
+            SCROLLBACK_LINES,
+            ParserCallbacks::default(),
+        ))
     }
 
     /// Takes a program's output, and returns what the terminal says back.
@@ -133,7 +139,7 @@ impl Emulator {
         dropped..dropped + self.0.screen().scrollback_len()
     }
 
-    pub fn picture(&self) -> Picture {
+    pub fn snapshot(&self) -> ScreenSnapshot {
         let (screen, kept) = (self.0.screen(), self.scrollback());
         let ((rows, columns), (row, column)) = (screen.size(), screen.cursor_position());
         let state = State {
@@ -145,10 +151,10 @@ impl Emulator {
             mouse: screen.mouse_protocol_mode() != MouseProtocolMode::None
                 && screen.mouse_protocol_encoding() == MouseProtocolEncoding::Sgr,
         };
-        Picture { state, lines: lines::all(screen) }
+        ScreenSnapshot { state, lines: lines::all(screen) }
     }
 
-    pub fn recall(&mut self, numbers: Range<usize>) -> Vec<Line> {
+    pub fn read_scrollback(&mut self, numbers: Range<usize>) -> Vec<Line> {
         let (kept, screen) = (self.scrollback(), self.0.screen_mut());
         let mut line = |number| {
             screen.set_scrollback(kept.end - number);
@@ -176,7 +182,7 @@ mod tests {
             {"text": "a"}, {"text": "b", "fg": 1, "style": "b"}, {"text": " ", "bg": [1, 2, 3]},
             {"text": ["日", "本"], "style": "w"}, {"text": ["e\u{301}"]},
         ]);
-        assert_eq!(to_value(emulator.picture().lines).unwrap(), json!([spans, [], []]));
+        assert_eq!(to_value(emulator.snapshot().lines).unwrap(), json!([spans, [], []]));
     }
 
     #[test]
@@ -205,8 +211,8 @@ mod tests {
         let mut emulator = Emulator::new(SIZE);
         (0..SCROLLBACK_LINES + 12)
             .for_each(|number| drop(emulator.print(format!("{number}\r\n").as_bytes())));
-        assert_eq!(emulator.picture().state.scrollback, (10, SCROLLBACK_LINES + 10));
-        assert_eq!(to_value(emulator.recall(9..11)).unwrap(), json!([[], [{"text": "10"}]]));
+        assert_eq!(emulator.snapshot().state.scrollback, (10, SCROLLBACK_LINES + 10));
+        assert_eq!(to_value(emulator.read_scrollback(9..11)).unwrap(), json!([[], [{"text": "10"}]]));
     }
 
     fn texts(lines: Vec<Line>) -> Vec<String> {
@@ -224,15 +230,15 @@ mod tests {
     fn a_narrower_screen_wraps_its_lines_and_a_wider_one_joins_them_again() {
         let mut emulator = Emulator::new(SIZE);
         emulator.print("\x1b[?2004h\x1b[31m0123456789abcdef\x1b[m\r\n$ echo x日本語 x\x1b[4D".as_bytes());
-        let before = emulator.picture();
+        let before = emulator.snapshot();
         emulator.resize(Size { columns: 10, rows: 3 });
-        let Picture { state, lines } = emulator.picture();
-        assert_eq!(texts(emulator.recall(state.scrollback.0..state.scrollback.1)), ["0123456789"]);
+        let ScreenSnapshot { state, lines } = emulator.snapshot();
+        assert_eq!(texts(emulator.read_scrollback(state.scrollback.0..state.scrollback.1)), ["0123456789"]);
         assert_eq!(texts(lines), ["abcdef", "$ echo x日", "本語 x"]);
         assert_eq!(state.cursor, Some((2, 2)));
         assert!(emulator.brackets_pastes());
         emulator.resize(SIZE);
-        let after = emulator.picture();
+        let after = emulator.snapshot();
         assert_eq!((after.lines, after.state.cursor), (before.lines, before.state.cursor));
     }
 
@@ -241,9 +247,9 @@ mod tests {
         let mut emulator = Emulator::new(SIZE);
         emulator.print(b"0123456789abcdef\r\n\x1b[?1049h\x1b[Heditor");
         emulator.resize(Size { columns: 10, rows: 3 });
-        assert_eq!(texts(emulator.picture().lines), ["editor", "", ""]);
+        assert_eq!(texts(emulator.snapshot().lines), ["editor", "", ""]);
         emulator.print(b"\x1b[?1049l$");
-        assert_eq!(texts(emulator.picture().lines), ["0123456789", "abcdef", "$"]);
+        assert_eq!(texts(emulator.snapshot().lines), ["0123456789", "abcdef", "$"]);
     }
 
     proptest! {
@@ -260,7 +266,7 @@ mod tests {
             for (output, columns, rows) in steps {
                 emulator.print(output.as_bytes());
                 emulator.resize(Size { columns, rows });
-                prop_assert_eq!(emulator.picture().lines.len(), usize::from(rows));
+                prop_assert_eq!(emulator.snapshot().lines.len(), usize::from(rows));
             }
         }
     }

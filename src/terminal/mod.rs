@@ -28,17 +28,17 @@ use std::time::Duration;
 
 /// A screen at one moment.
 #[derive(Default, PartialEq)]
-pub struct Picture {
+pub struct ScreenSnapshot {
     pub state: State,
     pub lines: Vec<Line>,
 }
 
 /// What is behind a terminal.
-trait Source: Send + Sync {
-    fn picture(&self) -> Result<Picture>;
+trait Backend: Send + Sync {
+    fn snapshot(&self) -> Result<ScreenSnapshot>;
 
     /// Exactly these lines of scrollback.
-    fn recall(&self, lines: Range<usize>) -> Result<Vec<Line>>;
+    fn read_scrollback(&self, lines: Range<usize>) -> Result<Vec<Line>>;
 
     fn press(&self, keys: &[u8]) -> Result<()>;
 
@@ -48,14 +48,14 @@ trait Source: Send + Sync {
     fn resize(&self, _: Size) {}
 
     /// Whether it says when it changes. If not, it has to be looked at.
-    fn announces(&self) -> bool;
+    fn notifies_changes(&self) -> bool;
 
     /// Acts on the terminal's having ended.
     fn hang_up(&self) {}
 }
 
-/// What a terminal's source, its view and its input share. No lock here is held for long.
-struct Life {
+/// What a terminal's backend, its view and its input share. No lock here is held for long.
+struct TerminalShared {
     /// How long a pane is shown without a key. A shell has an [`idle::IdleTimer`] instead.
     idle_limit: Option<Duration>,
     /// When it was last opened or typed to.
@@ -65,7 +65,7 @@ struct Life {
     viewer: Mutex<Option<Sender<()>>>,
 }
 
-impl Life {
+impl TerminalShared {
     fn new(idle_limit: Option<Duration>) -> Arc<Self> {
         Arc::new(Self { idle_limit, used: clock::now().into(), ended: OnceLock::new(), viewer: None.into() })
     }
@@ -83,7 +83,7 @@ impl Life {
     }
 
     /// Why it has ended, if it has.
-    fn ending(&self) -> Option<&str> {
+    fn end_reason(&self) -> Option<&str> {
         let passed = self.idle_limit.filter(|&limit| clock::now() >= *lock(&self.used) + limit);
         if let Some(limit) = passed.filter(|_| self.ended.get().is_none()) {
             self.end(format!("no key was pressed for {}", clock::roughly(limit)));
@@ -94,8 +94,8 @@ impl Life {
 
 /// A shell or a pane, for one device.
 pub struct Terminal {
-    source: Box<dyn Source>,
-    life: Arc<Life>,
+    backend: Box<dyn Backend>,
+    shared: Arc<TerminalShared>,
     /// The number of the last input. Held while one is carried out, which keeps them in order.
     number: Mutex<u64>,
     /// The highest acknowledgement of frames.
@@ -114,23 +114,23 @@ impl Terminal {
         idle_limit: Duration,
         on_end: impl FnOnce() + Send + 'static,
     ) -> Result<Self> {
-        let life = Life::new(None);
-        Ok(Self::new(Box::new(shell::start(folder, bounded(size), idle_limit, &life, on_end)?), life))
+        let shared = TerminalShared::new(None);
+        Ok(Self::new(Box::new(shell::start(folder, bounded(size), idle_limit, &shared, on_end)?), shared))
     }
 
     /// Shows a pane as it is at the desk.
-    pub fn pane(pane: Box<dyn panes::Reached>, idle_limit: Duration) -> Self {
-        Self::new(Box::new(mirror::Mirror(pane)), Life::new(Some(idle_limit)))
+    pub fn pane(pane: Box<dyn panes::PaneHandle>, idle_limit: Duration) -> Self {
+        Self::new(Box::new(mirror::PaneBackend(pane)), TerminalShared::new(Some(idle_limit)))
     }
 
-    fn new(source: Box<dyn Source>, life: Arc<Life>) -> Self {
-        Self { source, life, number: 0.into(), seen: 0.into() }
+    fn new(backend: Box<dyn Backend>, shared: Arc<TerminalShared>) -> Self {
+        Self { backend, shared, number: 0.into(), seen: 0.into() }
     }
 
     /// Notes that a person has come to it with a screen of this size.
-    pub fn visit(&self, size: Size) {
-        *lock(&self.life.used) = clock::now();
-        self.source.resize(bounded(size));
+    pub fn reopen(&self, size: Size) {
+        *lock(&self.shared.used) = clock::now();
+        self.backend.resize(bounded(size));
     }
 
     /// The number of the last input.
@@ -140,7 +140,7 @@ impl Terminal {
 
     /// Carries out an input, unless it is a repeat.
     pub fn input(&self, input: &Input) -> Result<()> {
-        self.life.ending().map_or(Ok(()), Err)?;
+        self.shared.end_reason().map_or(Ok(()), Err)?;
         let mut number = lock(&self.number);
         if input.number <= *number {
             return Ok(());
@@ -148,38 +148,38 @@ impl Terminal {
         *number = input.number;
         self.seen.fetch_max(input.seen.unwrap_or(0).min(1 << 53), Ordering::Relaxed);
         if let Some(size) = input.size {
-            self.source.resize(bounded(size));
+            self.backend.resize(bounded(size));
         }
         if !input.keys.is_empty() || !input.paste.is_empty() {
-            *lock(&self.life.used) = clock::now();
+            *lock(&self.shared.used) = clock::now();
         }
         if !input.keys.is_empty() {
-            self.source.press(input.keys.as_bytes())?;
+            self.backend.press(input.keys.as_bytes())?;
         }
         if !input.paste.is_empty() {
-            self.source.paste(&paste::plain(&input.paste))?;
+            self.backend.paste(&paste::plain(&input.paste))?;
         }
-        self.life.wake();
+        self.shared.wake();
         Ok(())
     }
 
     /// Lines of scrollback.
-    pub fn recall(&self, from: usize, count: usize) -> Result<Vec<Line>> {
-        self.source.recall(from..from.saturating_add(count.min(RECALLED_LINES)))
+    pub fn read_scrollback(&self, from: usize, count: usize) -> Result<Vec<Line>> {
+        self.backend.read_scrollback(from..from.saturating_add(count.min(RECALLED_LINES)))
     }
 
     /// Has its view look again at whatever it waits for.
     pub fn wake(&self) {
-        self.life.wake();
+        self.shared.wake();
     }
 
     /// Ends it without waiting.
     pub fn end(&self, reason: &str) {
-        self.life.end(reason);
-        self.source.hang_up();
+        self.shared.end(reason);
+        self.backend.hang_up();
     }
 
     pub fn has_ended(&self) -> bool {
-        self.life.ending().is_some()
+        self.shared.end_reason().is_some()
     }
 }

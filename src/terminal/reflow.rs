@@ -1,6 +1,6 @@
 //! Wraps a screen and its scrollback for a new width. `vt100` alone would cut the lines.
 
-use super::emulator::instead;
+use super::emulator::feed_sequence;
 use std::num::NonZeroU16;
 use vt100::capture::BasicFormattedCaptureRange;
 use vt100::{Cell, Parser, Screen};
@@ -19,14 +19,14 @@ pub fn reflow(screen: &mut Screen, rows: NonZeroU16, columns: NonZeroU16) {
         let mut cut = screen.clone();
         cut.set_size(rows, columns);
         full_screen = format!("\x1b[?1049h{}", cut.contents_formatted());
-        instead(screen, "\x1b[?1049l");
+        feed_sequence(screen, "\x1b[?1049l");
     }
 
     let (row, column) = screen.cursor_position();
     let cell = screen.cell(row, column).filter(|cell| cell.has_contents());
     let mark = CURSOR_MARKS[usize::from(cell.is_some_and(Cell::is_wide))];
     let covered = cell.map_or(" ", Cell::contents).to_owned();
-    instead(screen, mark);
+    feed_sequence(screen, mark);
     let mut text = String::new();
     let all = BasicFormattedCaptureRange::Full(&mut Default::default());
     screen.write_contents_formatted_basic(&mut text, all).expect("a String takes any text");

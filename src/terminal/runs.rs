@@ -3,7 +3,7 @@
 //! Its own server gives the agent exactly its starter's environment, outlives the daemon, and leaves
 //! the user's tmux alone. Arguments travel as variables, so neither tmux nor a shell ever parses them.
 
-use super::panes::Reached;
+use super::panes::PaneHandle;
 use super::panes::tmux::{self, Tmux};
 use crate::protocol::limits::{PANE_TIMEOUT, RUNS, SETTINGS_BYTES};
 use crate::sys::paths::Paths;
@@ -106,8 +106,8 @@ impl Run {
         Wire::connect(&self.socket).is_ok()
     }
 
-    pub fn pane(&self) -> Result<Box<dyn Reached>> {
-        Ok(Box::new(Tmux::reach(&self.socket, PANE)?))
+    pub fn pane(&self) -> Result<Box<dyn PaneHandle>> {
+        Ok(Box::new(Tmux::connect(&self.socket, PANE)?))
     }
 
     fn ending_file(&self) -> PathBuf {

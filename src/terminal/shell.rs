@@ -5,7 +5,7 @@
 
 use super::emulator::Emulator;
 use super::idle::IdleTimer;
-use super::{Life, Picture, Source, paste};
+use super::{Backend, ScreenSnapshot, TerminalShared, paste};
 use crate::protocol::limits::{HANG_UP_TIMEOUT, UNREAD_INPUT_BYTES};
 use crate::protocol::terminal::{Line, Size};
 use crate::sys::process::Process;
@@ -26,7 +26,7 @@ use std::thread;
 use std::time::Duration;
 
 /// Drawing gets one part in this many of the time, once it has used up a burst's worth.
-const SHARE: u32 = 8;
+const DRAW_TIME_DIVISOR: u32 = 8;
 const BURST: Duration = Duration::from_millis(100);
 
 pub struct Shell {
@@ -37,14 +37,14 @@ pub struct Shell {
     /// How it exited, once it has.
     exit: OnceLock<String>,
     waker: Waker,
-    life: Arc<Life>,
+    shared: Arc<TerminalShared>,
 }
 
 pub fn start(
     folder: &Path,
     size: Size,
     idle_limit: Duration,
-    life: &Arc<Life>,
+    shared: &Arc<TerminalShared>,
     on_end: impl FnOnce() + Send + 'static,
 ) -> Result<Arc<Shell>> {
     const FAILED: &str = "cannot start a shell";
@@ -60,7 +60,7 @@ pub fn start(
         wanted_size: Mutex::default(),
         exit: OnceLock::new(),
         waker,
-        life: life.clone(),
+        shared: shared.clone(),
     });
     let (leader, waiter, pump) = (Process::find(child.id()), shell.clone(), shell.clone());
     let spawn = |job: Box<dyn FnOnce() + Send>| thread::Builder::new().name("shell".into()).spawn(job);
@@ -101,17 +101,17 @@ impl Shell {
     /// Carries input and output until the terminal ends.
     fn pump(&self, mut master: &File, mut wakeups: WakeReceiver, mut size: Size, mut idle: IdleTimer) {
         let (mut buffer, mut rested_at, mut is_open) = ([0; 4096], Duration::ZERO, true);
-        while self.life.ending().is_none() {
-            let is_blocked = self.hand_over(master, &mut size);
+        while self.shared.end_reason().is_none() {
+            let is_blocked = self.write_input(master, &mut size);
             if let Some(exit) = self.exit.get() {
                 let mut last = Vec::new();
                 let _ = master.take(1 << 16).read_to_end(&mut last);
                 self.draw(size, |emulator| emulator.print(&last));
-                return self.life.end(exit);
+                return self.shared.end(exit);
             }
-            idle.reset(*lock(&self.life.used));
+            idle.reset(*lock(&self.shared.used));
             let Some(timeout) = idle.check(clock::now()) else {
-                return self.life.end(format!("the shell was idle for {}", clock::roughly(idle.limit)));
+                return self.shared.end(format!("the shell was idle for {}", clock::roughly(idle.limit)));
             };
             let rest = rested_at.saturating_sub(clock::now() + BURST);
             let wanted = if is_blocked { PollFlags::POLLIN | PollFlags::POLLOUT } else { PollFlags::POLLIN };
@@ -137,7 +137,7 @@ impl Shell {
                     idle.reset(began);
                     let answers = self.draw(size, |emulator| emulator.print(&buffer[..count]));
                     let _ = self.queue(answers.as_bytes());
-                    rested_at = rested_at.max(began) + (clock::now() - began).min(BURST) * SHARE;
+                    rested_at = rested_at.max(began) + (clock::now() - began).min(BURST) * DRAW_TIME_DIVISOR;
                 }
                 Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {}
                 _ => is_open = false,
@@ -146,7 +146,7 @@ impl Shell {
     }
 
     /// Gives the pty a new size, and as much input as it takes. Returns whether any is left.
-    fn hand_over(&self, mut master: &File, size: &mut Size) -> bool {
+    fn write_input(&self, mut master: &File, size: &mut Size) -> bool {
         let wanted = lock(&self.wanted_size).take();
         if let Some(wanted) = wanted.filter(|wanted| wanted != size) {
             *size = wanted;
@@ -165,7 +165,7 @@ impl Shell {
         let drawn = panic::catch_unwind(AssertUnwindSafe(|| change(&mut emulator)));
         let result = drawn.inspect_err(|_| *emulator = Emulator::new(size)).unwrap_or_default();
         drop(emulator);
-        self.life.wake();
+        self.shared.wake();
         result
     }
 
@@ -182,13 +182,13 @@ impl Shell {
     }
 }
 
-impl Source for Arc<Shell> {
-    fn picture(&self) -> Result<Picture> {
-        Ok(lock(&self.emulator).picture())
+impl Backend for Arc<Shell> {
+    fn snapshot(&self) -> Result<ScreenSnapshot> {
+        Ok(lock(&self.emulator).snapshot())
     }
 
-    fn recall(&self, lines: Range<usize>) -> Result<Vec<Line>> {
-        Ok(lock(&self.emulator).recall(lines))
+    fn read_scrollback(&self, lines: Range<usize>) -> Result<Vec<Line>> {
+        Ok(lock(&self.emulator).read_scrollback(lines))
     }
 
     fn press(&self, keys: &[u8]) -> Result<()> {
@@ -205,7 +205,7 @@ impl Source for Arc<Shell> {
         self.waker.wake();
     }
 
-    fn announces(&self) -> bool {
+    fn notifies_changes(&self) -> bool {
         true
     }
 

@@ -3,7 +3,7 @@
 //! Frames share a link with requests and verdicts. They come at a bounded rate, and stop while the
 //! phone has yet to acknowledge a few kilobytes, so a request never queues behind more than that.
 
-use super::{Picture, Terminal};
+use super::{ScreenSnapshot, Terminal};
 use crate::protocol::limits::{FRAME_INTERVAL, PANE_LOOKS, UNSEEN_FRAME_BYTES};
 use crate::protocol::terminal::{Frame, Line, Update};
 use crate::sys::{clock, lock};
@@ -19,7 +19,7 @@ const PROMPT_FRAMES: u32 = 3;
 pub struct View {
     terminal: Arc<Terminal>,
     wakes: Receiver<()>,
-    shown: Picture,
+    shown: ScreenSnapshot,
     /// Whether the screen may differ from `shown`.
     is_stale: bool,
     looked: Duration,
@@ -34,24 +34,24 @@ pub struct View {
 
 impl View {
     /// Why a view ends when a later one takes its place.
-    pub const TAKEN: &str = "it was opened in another tab";
+    pub const REPLACED: &str = "it was opened in another tab";
 
     pub fn new(terminal: Arc<Terminal>) -> Self {
         let (viewer, wakes) = crossbeam_channel::bounded(1);
-        *lock(&terminal.life.viewer) = Some(viewer);
+        *lock(&terminal.shared.viewer) = Some(viewer);
         // Each view counts from beyond where the last could have got, whose acknowledgements may yet come.
-        const LEAP: u64 = 1 << 28;
-        let (sent, never) = (terminal.seen.fetch_add(LEAP, Relaxed) + LEAP, Duration::ZERO);
-        let (looked, changed, used, shown) = (never, never, never, Picture::default());
+        const ACK_OFFSET: u64 = 1 << 28;
+        let (sent, never) = (terminal.seen.fetch_add(ACK_OFFSET, Relaxed) + ACK_OFFSET, Duration::ZERO);
+        let (looked, changed, used, shown) = (never, never, never, ScreenSnapshot::default());
         Self { terminal, wakes, shown, is_stale: true, looked, changed, used, prompt: 0, sent, asked: sent }
     }
 
     /// The next update, or nothing once woken or after `timeout`.
     pub fn next(&mut self, timeout: Duration) -> Option<Update> {
-        let ended = self.terminal.life.ending().map(String::from);
+        let ended = self.terminal.shared.end_reason().map(String::from);
         let due = self.due();
         if due <= clock::now() || (ended.is_some() && self.is_stale) {
-            return self.look().map(Update::Frame);
+            return self.read_frame().map(Update::Frame);
         }
         let timeout =
             if ended.is_some() { Duration::ZERO } else { due.saturating_sub(clock::now()).min(timeout) };
@@ -59,7 +59,7 @@ impl View {
             Ok(()) => self.is_stale = true,
             Err(RecvTimeoutError::Timeout) => return ended.map(|reason| Update::Ended { reason }),
             Err(RecvTimeoutError::Disconnected) => {
-                return Some(Update::Ended { reason: Self::TAKEN.into() });
+                return Some(Update::Ended { reason: Self::REPLACED.into() });
             }
         }
         None
@@ -67,8 +67,8 @@ impl View {
 
     /// When to look at the screen next.
     fn due(&mut self) -> Duration {
-        let Terminal { source, life, seen, .. } = &*self.terminal;
-        let used = *lock(&life.used);
+        let Terminal { backend, shared, seen, .. } = &*self.terminal;
+        let used = *lock(&shared.used);
         if std::mem::replace(&mut self.used, used) != used {
             self.prompt = PROMPT_FRAMES;
         }
@@ -76,7 +76,7 @@ impl View {
             Duration::MAX
         } else if self.is_stale {
             if self.prompt > 0 { Duration::ZERO } else { self.looked + FRAME_INTERVAL }
-        } else if source.announces() {
+        } else if backend.notifies_changes() {
             Duration::MAX
         } else {
             // The longer that nothing has happened, the less often it is looked at.
@@ -86,14 +86,15 @@ impl View {
         }
     }
 
-    fn look(&mut self) -> Option<Frame> {
-        let Terminal { source, life, .. } = &*self.terminal;
-        let picture = source.picture().inspect_err(|error| life.ended.set(error.to_string()).unwrap_or(()));
+    fn read_frame(&mut self) -> Option<Frame> {
+        let Terminal { backend, shared, .. } = &*self.terminal;
+        let snapshot =
+            backend.snapshot().inspect_err(|error| shared.ended.set(error.to_string()).unwrap_or(()));
         (self.is_stale, self.looked) = (false, clock::now());
-        let picture = picture.ok().filter(|picture| *picture != self.shown)?;
+        let snapshot = snapshot.ok().filter(|snapshot| *snapshot != self.shown)?;
         (self.changed, self.prompt) = (self.looked, self.prompt.saturating_sub(1));
-        let mut frame = difference(&self.shown, &picture);
-        self.shown = picture;
+        let mut frame = difference(&self.shown, &snapshot);
+        self.shown = snapshot;
         self.sent += serde_json::to_vec(&frame).map_or(0, |json| json.len() as u64);
         if self.sent - self.asked >= UNSEEN_FRAME_BYTES / 2 {
             (self.asked, frame.ack) = (self.sent, Some(self.sent));
@@ -103,7 +104,7 @@ impl View {
 }
 
 /// Output that scrolls moves every line, so lines are compared with where they were.
-fn difference(old: &Picture, new: &Picture) -> Frame {
+fn difference(old: &ScreenSnapshot, new: &ScreenSnapshot) -> Frame {
     let (blank, scrolled) = (Line::new(), new.state.scrollback.1.saturating_sub(old.state.scrollback.1));
     let shift = scrolled.min(old.lines.len());
     let rows = new.lines.iter().enumerate();

@@ -103,7 +103,7 @@ pub fn shell_output(input: &[u8], _: &Path) {
         assert!(!emulator.print(piece).contains(['\r', '\n']));
         let size = Size { columns: 2 + piece.len() as u16 % 30, rows: 2 + piece.len() as u16 % 7 };
         emulator.resize(size);
-        emulator.recall(0..3);
-        assert_eq!(emulator.picture().lines.len(), usize::from(size.rows));
+        emulator.read_scrollback(0..3);
+        assert_eq!(emulator.snapshot().lines.len(), usize::from(size.rows));
     }
 }

@@ -77,7 +77,7 @@ pub fn open(call: &RouteCall) -> Result<Response, Refusal> {
         }
     };
     drop(opening);
-    found.terminal.visit(open.size);
+    found.terminal.reopen(open.size);
     Ok(Response::json(&Opened { id: found.id }))
 }
 
@@ -114,7 +114,7 @@ pub fn input(call: &RouteCall) -> Result<Response, Refusal> {
 
 pub fn scrollback(call: &RouteCall) -> Result<Response, Refusal> {
     let Recall { id, from, count } = call.json()?;
-    Ok(Response::json(&find(call, &id)?.recall(from, count).map_err(intake::obstacle)?))
+    Ok(Response::json(&find(call, &id)?.read_scrollback(from, count).map_err(intake::obstacle)?))
 }
 
 pub fn close(call: &RouteCall) -> Result<Response, Refusal> {

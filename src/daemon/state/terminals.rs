@@ -53,7 +53,7 @@ impl Terminals {
         let same =
             all.iter().position(|open| is_pane(open) && open.device == *device && open.place == *place);
         if let Some(index) = same {
-            all.remove(index).terminal.end(View::TAKEN);
+            all.remove(index).terminal.end(View::REPLACED);
         } else if let Some(index) = all.iter().position(is_pane).filter(|_| all.len() >= limits::TERMINALS) {
             all.remove(index).terminal.end("too many terminals are open");
         }

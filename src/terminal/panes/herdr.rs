@@ -3,7 +3,7 @@
 //! This follows herdr's documentation, and has not been run against herdr itself. It needs 0.7.0, which
 //! added `pane.process_info`.
 
-use super::{CLOSED, Reached};
+use super::{CLOSED, PaneHandle};
 use crate::protocol::limits::{PANE_TIMEOUT, SETTINGS_BYTES};
 use crate::protocol::terminal::State;
 use crate::sys::process::Process;
@@ -36,7 +36,7 @@ fn call(socket: &Path, method: &str, params: &Value) -> Result<Value> {
 }
 
 impl Herdr {
-    pub fn reach(socket: &Path, id: &str) -> Result<Self> {
+    pub fn connect(socket: &Path, id: &str) -> Result<Self> {
         let result = call(socket, "pane.process_info", &json!({ "pane_id": id }))
             .next_step("reins needs herdr 0.7.0 or later, and the pane still open")?;
         let pid = result["process_info"]["shell_pid"].as_u64().and_then(|pid| pid.try_into().ok());
@@ -44,7 +44,7 @@ impl Herdr {
     }
 }
 
-impl Reached for Herdr {
+impl PaneHandle for Herdr {
     fn root(&self) -> &Process {
         &self.root
     }

@@ -14,7 +14,7 @@ use crate::sys::process::Process;
 use crate::sys::{Error, Result};
 
 /// A pane that can be read and typed to.
-pub trait Reached: Send + Sync {
+pub trait PaneHandle: Send + Sync {
     /// The process that the multiplexer started in it.
     fn root(&self) -> &Process;
 
@@ -37,7 +37,7 @@ pub trait Reached: Send + Sync {
 }
 
 /// Reaches the pane, if `agent` is alive and in its foreground.
-pub fn of(pane: &Pane, agent: &Process) -> Result<Box<dyn Reached>> {
+pub fn of(pane: &Pane, agent: &Process) -> Result<Box<dyn PaneHandle>> {
     let agent = agent.again().ok_or("the agent has exited")?;
     if agent.terminal.is_none() {
         return Err(Error::fixed("the agent runs without a terminal", "start it with reins run"));
@@ -45,10 +45,10 @@ pub fn of(pane: &Pane, agent: &Process) -> Result<Box<dyn Reached>> {
     if !agent.foreground {
         return Err(Error::fixed("the agent is suspended or in the background", "bring it back with fg"));
     }
-    let reached: Box<dyn Reached> = match pane {
-        Pane::Tmux { socket, id } => Box::new(tmux::Tmux::reach(socket, id)?),
-        Pane::Zellij { session, id } => Box::new(zellij::Zellij::reach(session, id, &agent)?),
-        Pane::Herdr { socket, id } => Box::new(herdr::Herdr::reach(socket, id)?),
+    let reached: Box<dyn PaneHandle> = match pane {
+        Pane::Tmux { socket, id } => Box::new(tmux::Tmux::connect(socket, id)?),
+        Pane::Zellij { session, id } => Box::new(zellij::Zellij::connect(session, id, &agent)?),
+        Pane::Herdr { socket, id } => Box::new(herdr::Herdr::connect(socket, id)?),
     };
     if reached.root().terminal != agent.terminal {
         return Err(ELSEWHERE);

@@ -1,6 +1,6 @@
 //! A tmux pane. What is typed goes by stdin: an argument would meet tmux's parser, and show in `ps`.
 
-use super::{CLOSED, Reached};
+use super::{CLOSED, PaneHandle};
 use crate::protocol::limits::PANE_TIMEOUT;
 use crate::protocol::terminal::{Size, State};
 use crate::sys::process::{self, Process};
@@ -23,7 +23,7 @@ fn numbers(line: &str) -> Vec<u32> {
 }
 
 impl Tmux {
-    pub fn reach(socket: &Path, id: &str) -> Result<Self> {
+    pub fn connect(socket: &Path, id: &str) -> Result<Self> {
         if id.strip_prefix('%').is_none_or(|number| !number.bytes().all(|byte| byte.is_ascii_digit())) {
             return Err(CLOSED.into());
         }
@@ -38,7 +38,7 @@ impl Tmux {
     }
 }
 
-impl Reached for Tmux {
+impl PaneHandle for Tmux {
     fn root(&self) -> &Process {
         &self.root
     }

@@ -1,7 +1,7 @@
 //! A zellij pane. From 0.44, a command names its pane. Earlier versions act only on the pane that an
 //! attached client has in focus, and say nothing when there is none, so there the focus is checked first.
 
-use super::{CLOSED, ELSEWHERE, Reached, bracketed};
+use super::{CLOSED, ELSEWHERE, PaneHandle, bracketed};
 use crate::protocol::limits::{PANE_TIMEOUT, SETTINGS_BYTES};
 use crate::protocol::terminal::State;
 use crate::sys::paths::Paths;
@@ -70,7 +70,7 @@ impl Drop for BusySession<'_> {
 }
 
 impl Zellij {
-    pub fn reach(session: &str, id: &str, agent: &Process) -> Result<Self> {
+    pub fn connect(session: &str, id: &str, agent: &Process) -> Result<Self> {
         let lineage = process::lineage(agent.pid).take_while(|one| one.terminal == agent.terminal);
         let mut in_pane: Vec<_> = lineage.collect();
         in_pane.reverse();
@@ -113,7 +113,7 @@ impl Zellij {
     }
 }
 
-impl Reached for Zellij {
+impl PaneHandle for Zellij {
     fn root(&self) -> &Process {
         &self.root
     }

@@ -50,7 +50,7 @@ impl ChatReader<'_> {
         let source = self.source.take().map_or_else(|| source(self.daemon, self.session), Ok)?;
         let (added, now) = match self.source.insert(source) {
             ChatSource::File(folders, path) => {
-                self.watch.aim(&folders.locate(path)?.0);
+                self.watch.set_target(&folders.locate(path)?.0);
                 let Some(transcript) = folders.open(path)? else {
                     // It may have moved, and the next hook will say where to.
                     self.source = None;

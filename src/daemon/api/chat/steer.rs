@@ -25,7 +25,7 @@ const SEND: Pick = |ways| ways.send;
 const STOP: Pick = |ways| ways.stop;
 
 /// The desk's pane, if its agent is the one that would read what is typed there.
-fn open_pane(desk: &Desk) -> Result<Box<dyn panes::Reached>> {
+fn open_pane(desk: &Desk) -> Result<Box<dyn panes::PaneHandle>> {
     desk.pane().and_then(|(pane, agent)| panes::of(pane, agent))
 }
 
@@ -66,7 +66,7 @@ impl Steered<'_> {
     }
 
     /// The pane, for one paste or key. Each is checked for afresh.
-    fn for_typing(&self) -> Result<Box<dyn panes::Reached>> {
+    fn for_typing(&self) -> Result<Box<dyn panes::PaneHandle>> {
         self.refuse_if_prompting()?;
         open_pane(&self.desk).inspect(|_| presence::note_phone_input())
     }

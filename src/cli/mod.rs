@@ -19,8 +19,10 @@ mod release;
 mod revoke;
 mod run;
 mod serve;
+mod service;
 mod setup;
 mod sshd_args;
+mod stored_settings;
 mod version;
 
 use crate::agents::{ALL, Agent, named};
@@ -35,6 +37,7 @@ use std::env;
 use std::os::unix::fs::MetadataExt;
 use std::process::ExitCode;
 use std::time::Duration;
+use stored_settings::StoredSettings;
 
 /// Answer your coding agent's permission prompts from your phone
 #[derive(Parser)]
@@ -71,7 +74,7 @@ enum Command {
     Forced(forced_command::Args),
 }
 
-fn run(matches: &ArgMatches) -> Result<ExitCode> {
+fn run(matches: &ArgMatches, stored: &StoredSettings) -> Result<ExitCode> {
     let command = Cli::from_arg_matches(matches).context("cannot read the arguments")?.command;
     // A deploy script or an agent may well run under sudo, and these create nothing.
     if !matches!(command, Command::Ask(_) | Command::Hook(_) | Command::Log(_) | Command::Version(_)) {
@@ -85,7 +88,7 @@ fn run(matches: &ArgMatches) -> Result<ExitCode> {
         Command::Connect(args) => connect::run(&args)?,
         Command::Inbox(args) => inbox::run(&args)?,
         Command::Forced(args) => return forced_command::run(args),
-        Command::Serve(args) => serve::run(args)?,
+        Command::Serve(args) => serve::run(args, stored)?,
         Command::InstallHooks(args) => install_hooks::install(&args)?,
         Command::UninstallHooks(args) => install_hooks::uninstall(&args)?,
         Command::Hook(args) => hook::run(&args),
@@ -112,10 +115,10 @@ pub fn command() -> clap::Command {
 pub fn main() -> ExitCode {
     crate::sys::signals::outlive_file_limit();
     let name = env::args_os().nth(1).unwrap_or_default();
-    let defaults = if name == "serve" { serve::load_defaults() } else { Ok(()) };
+    let stored = if name == "serve" { serve::load_defaults() } else { Ok(Default::default()) };
     // The help comes before a complaint about a stored setting, which points to it.
     match command().try_get_matches() {
-        Ok(matches) => defaults.and_then(|()| run(&matches)).unwrap_or_else(|error| {
+        Ok(matches) => stored.and_then(|stored| run(&matches, &stored)).unwrap_or_else(|error| {
             out::note(error);
             ExitCode::FAILURE
         }),

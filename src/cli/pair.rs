@@ -11,7 +11,7 @@ use crate::pairing::tailscale::Tailscale;
 use crate::pairing::{qr, sshd};
 use crate::protocol::{DeviceId, limits};
 use crate::sys::paths::Paths;
-use crate::sys::{Error, Result, clock};
+use crate::sys::{Result, clock};
 use serde::Serialize;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -106,7 +106,7 @@ pub fn run(Args { options: mut args }: Args) -> Result<()> {
     let paths = Paths::from_env()?;
     let is_undecided = args.key.is_none() && args.url.is_none() && !args.tailscale && !args.json;
     let mut hint = None;
-    if is_undecided && let Some(tailscale) = Tailscale::find(Store::peek(&paths)?.port()) {
+    if is_undecided && let Ok(tailscale) = Tailscale::find(&paths, Store::peek(&paths)?.port()) {
         args.tailscale = consents(&tailscale);
         hint = (!args.tailscale).then(|| self::hint(&tailscale));
     }
@@ -144,7 +144,7 @@ pub fn offer(paths: &Paths, args: &Options, key: Option<PublicKey>) -> Result<Of
     let port = store.load()?.port();
     let mut offered =
         Offered { changed: true, expires_in_ms: lifetime.as_millis() as u64, port, ..Offered::default() };
-    let base = if args.tailscale { Some(through_tailscale(port)?) } else { args.url.clone() };
+    let base = if args.tailscale { Some(through_tailscale(paths, port)?) } else { args.url.clone() };
     let remembered = || {
         let address = args.sshd.address(None)?;
         store.change(|hosts| hosts.sshd = Some(address.clone())).map(|()| address)
@@ -178,9 +178,8 @@ pub fn offer(paths: &Paths, args: &Options, key: Option<PublicKey>) -> Result<Of
     Ok(offered)
 }
 
-fn through_tailscale(port: u16) -> Result<Base> {
-    let tailscale = Tailscale::find(port)
-        .ok_or(Error::fixed("Tailscale is not up, or has no MagicDNS name", "see tailscale status"))?;
+fn through_tailscale(paths: &Paths, port: u16) -> Result<Base> {
+    let tailscale = Tailscale::find(paths, port)?;
     if !tailscale.is_serving {
         tailscale.serve()?;
     }

@@ -1,8 +1,8 @@
 //! `reins revoke`.
 
 use super::out;
-use crate::pairing::devices::Hosts;
-use crate::pairing::store::Store;
+use crate::pairing::devices::{Device, Hosts};
+use crate::pairing::store::{self, Store};
 use crate::protocol::DeviceId;
 use crate::protocol::api::Actor;
 use crate::push::registry::Registry;
@@ -63,12 +63,15 @@ fn find(hosts: &Hosts, wanted: &str) -> Result<Option<DeviceId>> {
 
 /// Removes devices, and returns those that were there.
 pub fn revoke(paths: &Paths, ids: &[DeviceId]) -> Result<Vec<Actor>> {
+    if ids.is_empty() && !paths.hosts().exists() {
+        return store::remove_key_lines(paths).map(|()| Vec::new());
+    }
     let store = Store::open(paths)?;
-    let revoked = store.change(|hosts| {
-        ids.iter().filter_map(|id| hosts.remove(id)).map(|device| device.actor()).collect()
-    })?;
+    let revoked = store.remove(ids).context("the device is still paired");
+    let revoked = revoked.next_step("to cut it off now, stop the daemon")?;
     super::notify_daemon(paths);
-    Registry::forget(paths, ids)?;
+    let forgotten = Registry::forget(paths, ids);
     store.sync_keys(None).context("the device is revoked, but its key line is still there")?;
-    Ok(revoked)
+    forgotten.context("the device is revoked, but its push registration is still there")?;
+    Ok(revoked.iter().map(Device::actor).collect())
 }

@@ -1,17 +1,23 @@
 //! `reins serve`.
 
+use super::stored_settings::StoredSettings;
 use crate::daemon::{Config, Daemon};
+use crate::protocol::api::Settings;
 use crate::sys::paths::Paths;
 use crate::sys::signals::Signals;
-use crate::sys::{Context, Error, Result, activation, clock, env_file};
+use crate::sys::{Result, activation, clock};
 use clap::builder::BoolishValueParser;
 use clap::parser::ValueSource;
 use clap::{ArgAction, ArgMatches};
 use log::LevelFilter;
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::signal::Signal;
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
+use std::os::fd::AsFd;
 use std::path::{self, PathBuf};
 use std::time::Duration;
 
@@ -27,7 +33,8 @@ pub struct Args {
 }
 
 // What `setup` takes too, and stores.
-#[derive(clap::Args)]
+#[derive(clap::Args, Serialize)]
+#[serde(rename_all = "kebab-case")]
 pub struct Flags {
     /// The TCP address [default: 127.0.0.1:7777, or a free port if that is taken]
     #[arg(long, env = "REINS_LISTEN", value_name = "ADDR", value_parser = address)]
@@ -54,7 +61,26 @@ pub struct Flags {
     push_host: Option<String>,
     /// One of off, error, warn, info and debug, which logs every message
     #[arg(long, env = "REINS_LOG_LEVEL", value_name = "LEVEL", default_value = "info")]
+    #[serde(serialize_with = "level_name")]
     log_level: LevelFilter,
+}
+
+fn level_name<S: Serializer>(level: &LevelFilter, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&level.as_str().to_lowercase())
+}
+
+impl Flags {
+    /// Each flag that has a value, by its long name. Equal values are spelt alike.
+    pub fn values(&self) -> BTreeMap<String, String> {
+        let text = |value: Value| match (serde_json::from_value::<Duration>(value.clone()), value) {
+            (_, Value::Null) => None,
+            (_, Value::String(text)) => Some(text),
+            (Ok(duration), _) => Some(format!("{duration:?}")),
+            (_, other) => Some(other.to_string()),
+        };
+        let Ok(Value::Object(values)) = serde_json::to_value(self) else { return BTreeMap::new() };
+        values.into_iter().filter_map(|(flag, value)| Some((flag, text(value)?))).collect()
+    }
 }
 
 fn address(text: &str) -> Result<SocketAddr, String> {
@@ -69,7 +95,7 @@ fn timeout(text: &str) -> Result<Duration, String> {
     if timeout <= longest { Ok(timeout) } else { Err(format!("the longest is {}", clock::roughly(longest))) }
 }
 
-fn flags() -> clap::Command {
+pub fn flags() -> clap::Command {
     <Flags as clap::Args>::augment_args(clap::Command::new("serve"))
 }
 
@@ -91,42 +117,11 @@ pub fn chosen(matches: &ArgMatches) -> Vec<(String, String)> {
 }
 
 /// Puts stored settings into the environment, where clap finds them. No thread may be running yet.
-pub fn load_defaults() -> Result<()> {
-    for path in [Paths::from_env()?.serve_env(), "/etc/default/reins".into()] {
-        for (name, value) in env_file::read(&path)? {
-            let meant = format!("REINS_{}", name.to_uppercase().trim_start_matches("REINS_"));
-            if meant != name && (long_flag(&meant).is_some() || name.to_uppercase() == meant) {
-                return Err(format!("{}: write {name} as {meant}", path.display()).into());
-            }
-            if meant == name && std::env::var_os(&name).is_none() {
-                check(&name, &value).context(path.display())?;
-            }
-            env_file::apply(&name, &value);
-        }
-    }
-    Ok(())
+pub fn load_defaults() -> Result<StoredSettings> {
+    StoredSettings::read(&Paths::from_env()?).inspect(StoredSettings::apply)
 }
 
-/// The flag that a variable stands for.
-fn long_flag(name: &str) -> Option<String> {
-    let flags = flags();
-    let flag = flags.get_arguments().find(|flag| flag.get_env().is_some_and(|env| env == name))?;
-    flag.get_long().map(String::from)
-}
-
-/// A mistyped setting must not pass for the default: it may be the one that turns the terminal off.
-fn check(name: &str, value: &str) -> Result<()> {
-    let long = long_flag(name)
-        .ok_or_else(|| Error::new(format!("there is no setting {name}"), "reins serve --help lists them"))?;
-    let parsed = flags()
-        .mut_args(|flag| flag.env(None))
-        .try_get_matches_from(["serve".into(), format!("--{long}={value}")]);
-    parsed
-        .map(drop)
-        .map_err(|_| Error::new(format!("{value:?} is not a valid {name}"), "see reins serve --help"))
-}
-
-pub fn run(Args { flags }: Args) -> Result<()> {
+pub fn run(Args { flags }: Args, stored: &StoredSettings) -> Result<()> {
     start_logging(flags.log_level);
     // Each waiting hook holds a descriptor, and the usual soft limit is below our own.
     if let Ok((soft, hard)) = getrlimit(Resource::RLIMIT_NOFILE) {
@@ -136,6 +131,7 @@ pub fn run(Args { flags }: Args) -> Result<()> {
     let mut signals = Signals::catch(&[Signal::SIGTERM, Signal::SIGINT])?;
     let push_hosts = flags.push_host.iter().flat_map(|hosts| hosts.split(','));
     let config = Config {
+        settings: Settings { flags: flags.values(), stored_digest: stored.digest() },
         listen: flags.listen,
         timeout: flags.timeout,
         steering: flags.allow_chat_send,
@@ -149,10 +145,10 @@ pub fn run(Args { flags }: Args) -> Result<()> {
     let daemon = Daemon::start(paths, config, inherited)?;
     log::info!("reins {} is listening on {} and {}", crate::BUILD, daemon.address, socket.display());
     activation::notify_ready();
-    let signal = signals.wait()?;
-    log::info!("stopping on {signal}");
+    let ended = daemon.folder.watch(signals.as_fd()).and_then(|()| signals.wait());
+    let ended = ended.map(|signal| log::info!("stopping on {signal}"));
     daemon.stop();
-    Ok(())
+    ended
 }
 
 fn start_logging(level: LevelFilter) {

@@ -21,27 +21,23 @@ use self::state::{history, streams};
 use self::threads::{advertise, hooks, listen, ports, pusher, watcher};
 use crate::inbox::Inbox;
 use crate::pairing::random_text;
+use crate::sys::Result;
 use crate::sys::paths::Paths;
-use crate::sys::{Context, Error, Result};
-use nix::errno::Errno;
-use nix::fcntl::{Flock, FlockArg};
-use std::fs::{self, File, OpenOptions};
 use std::net::TcpListener;
-use std::os::unix::fs::OpenOptionsExt;
 use std::sync::Arc;
 
 impl Daemon {
     /// Starts serving, on threads of its own. `inherited` are listeners that a service manager holds for us.
     pub fn start(paths: Paths, config: Config, inherited: Vec<TcpListener>) -> Result<Arc<Self>> {
         paths.create_state()?;
-        let exclusive = exclude_others(&paths)?;
+        let folder = state::FolderLock::take(&paths)?;
         let registry = state::DeviceRegistry::open(&paths)?;
         let ports = ports::Ports::bind(config.listen, &registry, &inherited)?;
         let inbox = Inbox::new(random_text(8)?, config.timeout, history::recent(&paths));
         let (wake_watcher, wakeups) = crossbeam_channel::bounded(1);
         let (pushes, wanted) = crossbeam_channel::unbounded();
         let hub = state::hub::Hub::new(inbox, history::Log::new(&paths), wake_watcher, pushes);
-        let daemon = Arc::new(Self::new(paths, config, ports.address, hub, registry, exclusive));
+        let daemon = Arc::new(Self::new(paths, config, ports.address, hub, registry, folder));
         daemon.reload_devices();
         daemon.sync_keys();
         hooks::adopt(&daemon);
@@ -56,30 +52,9 @@ impl Daemon {
 
     /// Leaves every open request to its agent and stops taking hooks. The process should exit next.
     pub fn stop(&self) {
-        let _ = fs::remove_file(self.paths.socket());
+        self.folder.remove_socket();
         self.hub.with(|state, now| state.inbox.withdraw_all(now));
         self.hub.log.flush();
         streams::drain(self);
-    }
-}
-
-/// Takes the lock that only one daemon can hold. The kernel drops it however the daemon ends.
-fn exclude_others(paths: &Paths) -> Result<Flock<File>> {
-    let path = paths.daemon_lock();
-    let failed = format!("cannot lock {}", path.display());
-    let file = OpenOptions::new()
-        .write(true)
-        .create(true)
-        .truncate(false)
-        .mode(0o600)
-        .open(&path)
-        .context(&failed)?;
-    // The standard library's lock is not implemented for Android.
-    match Flock::lock(file, FlockArg::LockExclusiveNonblock).map_err(|(_, errno)| errno) {
-        Err(Errno::EWOULDBLOCK) => Err(Error::new(
-            format!("a daemon is already running for {}", paths.state.display()),
-            "stop it first, or see reins doctor",
-        )),
-        other => other.context(failed),
     }
 }

@@ -10,6 +10,7 @@ use crate::protocol::lock::Passkey;
 use crate::protocol::{DeviceId, limits};
 use crate::sys::Result;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 /// 60 bits: a reader of `hosts` can guess offline, and still cannot finish in time.
@@ -25,6 +26,9 @@ pub struct Hosts {
     pub port: Option<u16>,
     /// The port that it chose when the usual one was taken.
     pub spare_port: Option<u16>,
+    /// Ports that it holds as well, for devices that were paired there.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub other_ports: Vec<u16>,
     /// Where sshd was at the last pairing through it.
     pub sshd: Option<Address>,
     pub devices: Vec<Device>,
@@ -58,6 +62,9 @@ pub struct Device {
     pub key: Option<PublicKey>,
     /// The address by which its browser reaches the daemon.
     pub url: Option<String>,
+    /// The port to which its address or forward leads, if the daemon has moved since it was paired.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub port: Option<u16>,
     pub offer: Option<Offer>,
     pub credentials: Vec<Credential>,
     /// Set while app lock is on.
@@ -118,6 +125,7 @@ impl Device {
             paired_at: None,
             key: None,
             url: None,
+            port: None,
             offer: None,
             credentials,
             passkey: None,
@@ -169,9 +177,37 @@ pub fn valid_name(name: &str) -> Result<String, String> {
 }
 
 impl Hosts {
-    /// The port that key lines allow.
+    /// The port for new pairings.
     pub fn port(&self) -> u16 {
         self.port.unwrap_or(limits::DEFAULT_PORT)
+    }
+
+    /// The ports that the daemon last held, which key lines allow.
+    pub fn ports(&self) -> impl Iterator<Item = u16> {
+        [self.port()].into_iter().chain(self.other_ports.clone())
+    }
+
+    pub fn holds(&self, port: u16) -> bool {
+        self.ports().any(|held| held == port)
+    }
+
+    /// The port that a device relies on. `reins connect` asks for it at each login.
+    pub fn port_of(&self, device: &Device) -> Option<u16> {
+        (device.kind != Kind::Connect).then(|| device.port.unwrap_or(self.port()))
+    }
+
+    /// The ports that any device relies on.
+    pub fn needed_ports(&self) -> Vec<u16> {
+        let ports: BTreeSet<_> = self.devices.iter().filter_map(|device| self.port_of(device)).collect();
+        ports.into_iter().collect()
+    }
+
+    /// Sets the port for new pairings. Each device keeps the one that it has.
+    pub fn move_to(&mut self, port: u16) {
+        for index in 0..self.devices.len() {
+            self.devices[index].port = self.port_of(&self.devices[index]).filter(|&own| own != port);
+        }
+        self.port = Some(port);
     }
 
     pub fn device(&self, id: &DeviceId) -> Option<&Device> {

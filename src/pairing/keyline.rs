@@ -38,23 +38,22 @@ impl Installation {
         Some(id.split('"').next()?.into())
     }
 
-    /// Whether `text` has a line for this device.
-    pub fn lists(&self, text: &[u8], device: &DeviceId) -> bool {
-        String::from_utf8_lossy(text).lines().any(|line| self.owner(line).as_ref() == Some(device))
+    /// The devices for which `text` has a line.
+    pub fn owners(&self, text: &[u8]) -> Vec<DeviceId> {
+        String::from_utf8_lossy(text).lines().filter_map(|line| self.owner(line)).collect()
     }
 
-    fn line(&self, device: &Device, port: u16, old: &str) -> Option<String> {
+    fn line(&self, device: &Device, hosts: &Hosts, old: &str) -> Option<String> {
         let role = if device.is_paired() { "--device" } else { "--claim" };
-        let mut options = vec![
-            "restrict".to_owned(),
-            "pty".to_owned(),
-            "port-forwarding".to_owned(),
-            format!("permitopen=\"127.0.0.1:{port}\""),
-            format!("permitopen=\"localhost:{port}\""),
+        let mut options = ["restrict", "pty", "port-forwarding"].map(String::from).to_vec();
+        for port in hosts.ports() {
+            options.extend(["127.0.0.1", "localhost"].map(|host| format!("permitopen=\"{host}:{port}\"")));
+        }
+        options.extend([
             // sshd has no way to say "none", but only root may bind port 1.
             "permitlisten=\"127.0.0.1:1\"".to_owned(),
             format!("command=\"{}{}{role} {}\"", self.program, self.arguments, device.id),
-        ];
+        ]);
         let name = |option: &str| option.split('=').next().unwrap_or_default().to_owned();
         let mut ours: Vec<_> = options.iter().map(|option| name(option)).collect();
         if old.contains(&format!("{}--claim", self.arguments)) {
@@ -86,12 +85,12 @@ impl Installation {
                 continue;
             };
             added = added.filter(|added| **added != id);
-            let line = hosts.device(&id).and_then(|device| self.line(device, hosts.port(), &old));
+            let line = hosts.device(&id).and_then(|device| self.line(device, hosts, &old));
             // `cat KEY >>` joins a key to our line if the file has no final newline. It let nobody in.
             let joined = Some(after_label(&old, &id)).filter(|rest| rest.parse::<PublicKey>().is_ok());
             lines.extend(line.or(joined.map(|key| format!("# {key}"))).map(Vec::from));
         }
-        lines.extend(added.and_then(|id| self.line(hosts.device(id)?, hosts.port(), "")).map(Vec::from));
+        lines.extend(added.and_then(|id| self.line(hosts.device(id)?, hosts, "")).map(Vec::from));
         if lines.is_empty() { Vec::new() } else { [&lines.join(&b'\n'), ending].concat() }
     }
 }
@@ -144,7 +143,7 @@ mod tests {
         fn adding_then_removing_a_line_gives_back_the_same_bytes(text in others(), later in others(), port: u16) {
             let (ours, mut hosts, id) = paired();
             let with = ours.sync(&text, &hosts, Some(&id));
-            prop_assert!(with.starts_with(&text) && ours.lists(&with, &id));
+            prop_assert!(with.starts_with(&text) && ours.owners(&with).contains(&id));
             prop_assert_eq!(&ours.sync(&with, &hosts, Some(&id)), &with);
             prop_assert_eq!(&ours.sync(&with, &Hosts::default(), None), &text);
 

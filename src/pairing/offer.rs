@@ -101,7 +101,7 @@ impl Offering<'_> {
         let invitation = device.invite(&self.store.token, clock::unix_ms(), self.lifetime)?;
         let is_new = self.store.change(|hosts| match hosts.device_mut(&device.id) {
             Some(known) => {
-                (known.name, known.offer) = (device.name.clone(), device.offer.clone());
+                (known.name, known.offer, known.port) = (device.name.clone(), device.offer.clone(), None);
                 false
             }
             None => {

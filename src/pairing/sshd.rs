@@ -4,8 +4,7 @@ use super::key::PublicKey;
 use super::link::Route;
 use crate::protocol::limits;
 use crate::sys::wire::Wire;
-use crate::sys::{self, Context, Error, Result, file};
-use nix::net::if_::InterfaceFlags;
+use crate::sys::{self, Context, Error, Result, file, interfaces};
 use std::io::Read;
 use std::net::{IpAddr, Ipv4Addr, TcpStream};
 use std::path::{Path, PathBuf};
@@ -103,14 +102,13 @@ pub fn host_keys() -> Result<Vec<PublicKey>> {
 /// Every way that a client might reach this host, the likeliest first.
 pub fn routes() -> Vec<Route> {
     const CONTAINER_BRIDGES: [&str; 6] = ["docker", "br-", "veth", "virbr", "cni", "podman"];
-    let interfaces = nix::ifaddrs::getifaddrs().into_iter().flatten().filter(|interface| {
-        interface.flags.contains(InterfaceFlags::IFF_UP)
-            && !CONTAINER_BRIDGES.iter().any(|name| interface.interface_name.starts_with(name))
-    });
     let (mut v4, mut v6) = (Vec::new(), Vec::new());
-    for address in interfaces.filter_map(|interface| interface.address) {
-        v4.extend(address.as_sockaddr_in().map(|address| address.ip()));
-        v6.extend(address.as_sockaddr_in6().map(|address| address.ip()));
+    for (interface, ip) in interfaces::addresses() {
+        match ip {
+            _ if CONTAINER_BRIDGES.iter().any(|name| interface.starts_with(name)) => {}
+            IpAddr::V4(ip) => v4.push(ip),
+            IpAddr::V6(ip) => v6.push(ip),
+        }
     }
     v4.retain(|ip| !ip.is_loopback() && !ip.is_link_local());
     v6.retain(|ip| !ip.is_loopback() && !ip.is_unicast_link_local());

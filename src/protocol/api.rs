@@ -326,6 +326,17 @@ pub struct Status {
     pub clients: Vec<Client>,
     /// How many devices have a push registration.
     pub wakeable: usize,
+    #[serde(default)]
+    pub settings: Settings,
+}
+
+/// What a daemon runs with.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Settings {
+    /// The values of the flags of `reins serve`, by their long names.
+    pub flags: std::collections::BTreeMap<String, String>,
+    /// Stands for the stored settings as they were when it started.
+    pub stored_digest: String,
 }
 
 impl Status {

@@ -7,6 +7,8 @@ const MIB: usize = 1024 * KIB;
 
 /// The port that the daemon prefers.
 pub const DEFAULT_PORT: u16 = 7777;
+/// How long after its start the daemon keeps trying for a port that a paired device needs.
+pub const PORT_RETRY: Duration = Duration::from_secs(600);
 
 /// A hook's payload. A larger one is left to the desk.
 pub const PAYLOAD_BYTES: usize = 32 * MIB;
@@ -159,6 +161,8 @@ pub const HOOK_TIMEOUT_SECS: u64 = 86400;
 pub const DIAL_TIMEOUT: Duration = Duration::from_secs(8);
 /// How long the route that worked last is tried alone.
 pub const HEAD_START: Duration = Duration::from_millis(250);
+/// How long one route's login may take before the next route's begins.
+pub const LOGIN_HEAD_START: Duration = Duration::from_secs(2);
 /// What a login shell may print before the forced command's greeting.
 pub const LOGIN_NOISE_BYTES: usize = MIB;
 /// How long `connect --discover` listens.
@@ -208,6 +212,8 @@ pub const HANG_UP_TIMEOUT: Duration = Duration::from_secs(1);
 pub const RUNS: usize = 64;
 /// How long a phone waits for an agent that it started to announce a session, before it is shown the pane.
 pub const RUN_TIMEOUT: Duration = Duration::from_secs(5);
+/// How long the folder of a new session may take to open.
+pub const FOLDER_TIMEOUT: Duration = Duration::from_secs(3);
 /// The first message of a session. It is one argument, and Linux takes at most 128 KiB.
 pub const FIRST_MESSAGE_BYTES: usize = 100 * KIB;
 /// Folders offered for a new session.

@@ -10,6 +10,7 @@ mod web;
 
 pub use fcm::{Fcm, Project};
 pub use ntfy::Ntfy;
+pub use post::agent;
 pub use web::WebPush;
 
 use crate::protocol::push::{Attempt, Sent};

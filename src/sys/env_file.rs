@@ -1,6 +1,6 @@
 //! Files of `NAME=value` lines, as in `/etc/default`. Nothing in a value is expanded but a leading `~/`.
 
-use super::{Context, Result, file};
+use super::{Context, Error, Result, file};
 use std::env;
 use std::path::Path;
 
@@ -40,6 +40,12 @@ fn parse(line: &str) -> Result<Option<(&str, &str)>, &'static str> {
 
 /// The variables that a file sets, each with its last value. An empty one counts as unset.
 pub fn read(path: &Path) -> Result<Vec<(String, String)>> {
+    // Its target may be on a disk that is not mounted yet, and hold a setting that turns something off.
+    if path.is_symlink() && !path.exists() {
+        let cause =
+            format!("{} links to {}, which is not there", path.display(), file::resolve(path).display());
+        return Err(Error::new(cause, "restore that file, or remove the link"));
+    }
     let mut variables = Vec::<(String, String)>::new();
     for (index, line) in file::read_text(path, LIMIT)?.unwrap_or_default().lines().enumerate() {
         if let Some((name, value)) =

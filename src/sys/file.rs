@@ -72,6 +72,11 @@ pub fn resolve(path: &Path) -> PathBuf {
     follow(PathBuf::new(), &std::path::absolute(path).unwrap_or_else(|_| path.to_owned()), &mut 40)
 }
 
+/// Whether these describe one and the same file.
+pub fn is_same(one: &fs::Metadata, other: &fs::Metadata) -> bool {
+    (one.dev(), one.ino()) == (other.dev(), other.ino())
+}
+
 /// Creates a folder, and its parents, for the owner alone.
 pub fn create_private_dir(path: &Path) -> Result<()> {
     let created = DirBuilder::new().recursive(true).mode(0o700).create(path);
@@ -109,9 +114,17 @@ pub fn update(
             return Ok(false);
         }
         let failed = format!("cannot write {}", path.display());
-        let draft = after.map(|bytes| Draft::new(&draft_path, &path, bytes)).transpose().context(&failed)?;
+        let draft = after.clone().map(|bytes| Draft::new(&draft_path, &path, bytes)).transpose();
         if read(&path, limit)? == before {
-            draft.map_or_else(|| fs::remove_file(&path), |draft| draft.commit(&path)).context(&failed)?;
+            match (draft, before.zip(after)) {
+                (Err(error), Some((old, new))) if is_full(&error) && new.len() <= old.len() => {
+                    shrink(&path, &old, &new)
+                }
+                (Err(error), _) => Err(error),
+                (Ok(Some(draft)), _) => draft.commit(&path),
+                (Ok(None), _) => fs::remove_file(&path),
+            }
+            .context(&failed)?;
             return Ok(true);
         }
     }
@@ -179,6 +192,17 @@ impl Draft {
         // A rename would split a hard link, and cannot replace a file mounted into a container.
         overwrite(&OpenOptions::new().write(true).open(target)?, &self.bytes)
     }
+}
+
+fn is_full(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded)
+}
+
+/// Takes something out of a file when there is no room for a draft. A copy-on-write disk needs room even
+/// for this, so the old content is written over itself first, where failing halfway does no harm.
+fn shrink(path: &Path, old: &[u8], new: &[u8]) -> io::Result<()> {
+    let file = OpenOptions::new().write(true).open(path)?;
+    overwrite(&file, old).and_then(|()| overwrite(&file, new))
 }
 
 /// Writes in place. Between steps the file holds the old or the new content and some blank lines, which

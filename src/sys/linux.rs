@@ -65,6 +65,22 @@ pub fn cpu_time(pid: u32) -> Option<u64> {
     stat.rsplit_once(") ")?.1.split(' ').skip(11).take(2).map(|ticks| ticks.parse::<u64>().ok()).sum()
 }
 
+/// The pid of every process.
+pub fn pids() -> Vec<u32> {
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
+}
+
+/// Our name for a process's `/`, which differs in a container.
+pub fn root(pid: u32) -> PathBuf {
+    format!("/proc/{pid}/root").into()
+}
+
+/// Whether a process has threads left beside its first. They keep its files open.
+pub fn has_other_threads(pid: u32) -> bool {
+    fs::read_dir(format!("/proc/{pid}/task")).is_ok_and(|threads| threads.count() > 1)
+}
+
 /// A process's arguments, each ended by a zero byte.
 pub fn arguments(pid: u32) -> Option<Vec<u8>> {
     fs::read(format!("/proc/{pid}/cmdline")).ok()
@@ -132,7 +148,7 @@ impl Changes {
 
     pub fn set_target(&mut self, folder: &Path, file: &Path) -> Option<()> {
         let names = AddWatchFlags::IN_CREATE | AddWatchFlags::IN_MOVE | AddWatchFlags::IN_DELETE;
-        self.0.add_watch(folder, names).ok()?;
+        self.0.add_watch(folder, names | AddWatchFlags::IN_MOVE_SELF).ok()?;
         (self.0.add_watch(file, AddWatchFlags::IN_MODIFY).is_ok() || !file.exists()).then_some(())
     }
 

@@ -61,6 +61,27 @@ pub fn cpu_time(pid: u32) -> Option<u64> {
     }
 }
 
+/// The pid of every process.
+#[allow(unsafe_code)]
+pub fn pids() -> Vec<u32> {
+    // macOS has no pid above 99999.
+    let mut pids = vec![0_u32; 100_000];
+    // SAFETY: the kernel writes at most the buffer's size in bytes.
+    let count = unsafe { libc::proc_listallpids(pids.as_mut_ptr().cast(), size_of_val(&pids[..]) as i32) };
+    pids.truncate(count.max(0) as usize);
+    pids
+}
+
+/// Every process has the same `/`.
+pub fn root(_: u32) -> PathBuf {
+    "/".into()
+}
+
+/// A process is a zombie only once all its threads have ended.
+pub fn has_other_threads(_: u32) -> bool {
+    false
+}
+
 /// A process's arguments, each ended by a zero byte.
 pub fn arguments(pid: u32) -> Option<Vec<u8>> {
     Some(started_with(pid)?.0)
@@ -155,7 +176,10 @@ impl Changes {
 
     fn watches(&self) -> Vec<KEvent> {
         let flags = EvFlags::EV_ADD | EvFlags::EV_CLEAR;
-        let kinds = FilterFlag::NOTE_WRITE | FilterFlag::NOTE_ATTRIB | FilterFlag::NOTE_DELETE;
+        let kinds = FilterFlag::NOTE_WRITE
+            | FilterFlag::NOTE_ATTRIB
+            | FilterFlag::NOTE_DELETE
+            | FilterFlag::NOTE_RENAME;
         let watch = |open: &File| {
             KEvent::new(open.as_raw_fd() as usize, EventFilter::EVFILT_VNODE, flags, kinds, 0, 0)
         };

@@ -8,6 +8,8 @@ pub mod clock;
 pub mod env_file;
 mod error;
 pub mod file;
+pub mod folder;
+pub mod interfaces;
 pub mod keyed_lock;
 pub mod login;
 mod mutex;

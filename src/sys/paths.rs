@@ -70,6 +70,11 @@ impl Paths {
         self.state.join("hosts")
     }
 
+    /// What reins has had Tailscale serve.
+    pub fn tailscale(&self) -> PathBuf {
+        self.state.join("tailscale")
+    }
+
     /// The machines that this client is paired with.
     pub fn machines(&self) -> PathBuf {
         self.state.join("machines")

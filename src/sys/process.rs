@@ -1,10 +1,11 @@
 //! Other processes: whether they live, who started them, and running one with a time limit.
 
-use super::{Context, Result, clock, os, poll};
+use super::{Context, Result, clock, file, os, poll};
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::iter::successors;
 use std::os::fd::{AsFd, OwnedFd};
+use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::thread;
 use std::time::Duration;
@@ -53,6 +54,18 @@ impl Process {
         os::cpu_time(self.pid)
     }
 
+    /// Whether what it calls `theirs` is the file that we call `ours`.
+    pub fn sees(&self, theirs: &Path, ours: &Path) -> bool {
+        let theirs =
+            theirs.strip_prefix("/").ok().and_then(|path| os::root(self.pid).join(path).metadata().ok());
+        theirs.zip(ours.metadata().ok()).is_some_and(|(theirs, ours)| file::is_same(&theirs, &ours))
+    }
+
+    /// Whether it has exited and let go of its locks and ports.
+    pub fn has_ended(&self) -> bool {
+        self.again().is_none() && (Self::find(self.pid).is_some() || !os::has_other_threads(self.pid))
+    }
+
     /// Whether it runs in a sandbox that we do not.
     pub fn is_confined(&self) -> bool {
         os::is_confined(self.pid) && !os::is_confined(std::process::id())
@@ -62,6 +75,11 @@ impl Process {
     pub fn again(&self) -> Option<Self> {
         os::process(self.pid).unwrap_or_else(|_| Some(self.clone())).filter(|now| now.started == self.started)
     }
+}
+
+/// Every process that we can see.
+pub fn all() -> impl Iterator<Item = Process> {
+    os::pids().into_iter().filter_map(Process::find)
 }
 
 /// The process with this pid, its parent, and so on.

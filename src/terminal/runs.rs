@@ -65,7 +65,7 @@ impl Run {
         if name.is_empty() || !name.bytes().all(|byte| byte.is_ascii_hexdigit()) {
             return Err(Error::new(format!("there is no run {name:?}"), "reins run --list shows them"));
         }
-        Ok(Self { name: name.into(), socket: paths.runs().join(name) })
+        Ok(Self { name: name.into(), socket: sys::tmux::socket_folder(&paths.runs())?.join(name) })
     }
 
     /// Starts `words`, detached, with the folder and environment that `prepare` gives to a command.

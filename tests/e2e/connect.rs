@@ -79,6 +79,38 @@ fn routes_that_hang_refuse_or_lead_to_another_host_do_not_spoil_the_race() {
 }
 
 #[test]
+fn a_server_that_shows_the_host_key_but_ignores_the_key_line_does_not_win() {
+    for option in ["AuthorizedKeysFile=none", "ForceCommand=true", "ForceCommand=sleep 30"] {
+        let (mut machine, client) = (Machine::start(&[]), Home::new());
+        let other = format!("127.0.0.1:{}", machine.sshd.port);
+        let mut real = Sshd::start(&machine.home, &[]);
+        let link = real.pair(&machine.home, &["--route", &other])["link"].take();
+        client.run(&["connect", link.as_str().unwrap(), "--json"]).ok();
+
+        // The route that worked last gets a head start, so it is the one to go bad.
+        if saved(&client)[0]["route"] != other {
+            std::mem::swap(&mut machine.sshd, &mut real);
+        }
+        machine.without_sshd(&["-o", option], |_| {});
+        machine.is_answered_by(&mut Phone::start(&client, &["connect", "--json"]));
+    }
+}
+
+#[test]
+fn tailscale_ssh_is_named_and_offered_no_key() {
+    let (home, client) = (Home::new(), Home::new());
+    // The real sshd, under Tailscale's name. The banner is signed, so no proxy could change it.
+    let rename =
+        r#"perl -0777 -pe 's/OpenSSH_\d(?=\d*\.\d)/Tailscale/g' /usr/sbin/sshd >~/sshd && chmod +x ~/sshd"#;
+    Process::start(home.program("sh").args(["-c", rename])).finish().ok();
+    let (_daemon, sshd) =
+        (home.serve(&[]), Sshd::start(&home, &["--sshd", home.join("sshd").to_str().unwrap()]));
+    let error = client.run(&["connect", sshd.pair(&home, &[])["link"].as_str().unwrap(), "--json"]).error();
+    assert!(error.contains("Tailscale SSH answers there"), "{error}");
+    assert!(!home.read(".sshd/log").contains("publickey"));
+}
+
+#[test]
 fn a_changed_host_key_ends_the_client_before_it_offers_its_own() {
     for impostor in [["--key", "impostor"], ["--key-type", "ecdsa"]] {
         let (mut machine, client) = (Machine::start(&[]), Home::new());

@@ -52,6 +52,36 @@ fn it_recovers_from_being_killed_with_its_token_and_history() {
 }
 
 #[test]
+fn it_stops_once_its_folder_lock_or_socket_has_gone() {
+    for harm in ["rm -r .reins", "mv .reins old", "rm .reins/serve.lock", "rm .reins/hook.sock"] {
+        let home = Home::new();
+        let daemon = home.serve(&[]);
+        home.browser(&daemon);
+        Process::start(home.program("sh").args(["-c", &format!("cd && {harm}")])).finish().ok();
+        assert!(daemon.process.finish().error().contains("was removed, so the daemon stops"), "{harm}");
+        assert_eq!(home.join(".reins").exists(), harm.contains(".reins/"), "{harm}");
+    }
+}
+
+#[test]
+fn one_whose_folder_was_replaced_serves_nobody_and_spares_its_successor() {
+    let home = Home::new();
+    fs::create_dir(home.join("linked")).unwrap();
+    std::os::unix::fs::symlink("linked", home.join(".reins")).unwrap();
+    let old = home.serve(&[]);
+    fs::remove_file(home.join(".reins")).unwrap();
+    let new = home.serve(&["--allow-chat-send=false"]);
+    let offered = home.run(&["pair", "--url", "http://localhost", "--json"]).json();
+    let claimed = Http::new(new.port).bearing(&offered["token"]).post("/v1/claim", &json!({})).ok();
+
+    let bearer = format!("Authorization: Bearer {}", claimed["secret"].as_str().unwrap());
+    let curl = ["-f", "-H", &bearer, &format!("127.0.0.1:{}/v1/start", old.port)];
+    Process::start(home.program("curl").args(curl)).finish().error();
+    old.process.finish().error();
+    home.phone();
+}
+
+#[test]
 fn a_second_daemon_is_refused_and_harms_nothing() {
     let home = Home::new();
     let _daemon = home.serve(&[]);

@@ -2,48 +2,8 @@
 
 use crate::support::*;
 use serde_json::{Value, json};
-use std::process::Command;
-
-/// Lasts as long as the process that made it.
-struct Namespace(Process);
 
 impl Namespace {
-    fn new(home: &Home) -> Self {
-        let script = "ip link set lo up && echo ready && exec cat";
-        let holder = Process::start(home.program("unshare").args([
-            "--user",
-            "--map-root-user",
-            "--net",
-            "--uts",
-            "--mount",
-            "sh",
-            "-c",
-            script,
-        ]));
-        assert_eq!(holder.line(), "ready");
-        Self(holder)
-    }
-
-    fn command(&self, home: &Home, args: &[&str]) -> Command {
-        let mut command = home.program("nsenter");
-        command
-            .args([
-                "--target",
-                &self.0.pid().to_string(),
-                "--user",
-                "--net",
-                "--uts",
-                "--mount",
-                "--preserve-credentials",
-            ])
-            .args(args);
-        command
-    }
-
-    fn shell(&self, home: &Home, script: &str) -> String {
-        Process::start(&mut self.command(home, &["sh", "-c", script])).finish().ok()
-    }
-
     fn allow_multicast(&self, home: &Home) {
         self.shell(home, "ip link set lo multicast on && ip route add 224.0.0.0/4 dev lo");
     }

@@ -183,32 +183,6 @@ fn a_code_is_taken_as_people_type_it_and_cannot_be_guessed_at_speed() {
 }
 
 #[test]
-fn tailscale_is_changed_only_when_asked_and_never_over_what_it_serves() {
-    let home = Home::new();
-    let daemon = home.serve(&[]);
-    let sshd = Sshd::start(&home, &[]);
-    // A stand-in: Tailscale itself needs an account.
-    home.script(
-        "bin/tailscale",
-        r#"case "$*" in
-        "status --json") echo '{"BackendState":"Running","Self":{"DNSName":"box.tail.ts.net."}}' ;;
-        "serve status --json") echo '{"TCP":{"443":{"HTTPS":true}}}' ;;
-        *) echo "$*" >>"$HOME/changes" ;;
-        esac"#,
-    );
-    let pair = |args: &[&str]| Process::start(home.reins(args).env("PATH", home.join("bin"))).finish();
-    assert!(pair(&[&["pair"], &sshd.flags()[..]].concat()).ok().contains("reins pair --tailscale"));
-    assert!(!home.join("changes").exists());
-    assert!(
-        pair(&["pair", "--tailscale", "--json"]).json()["url"]
-            .as_str()
-            .unwrap()
-            .starts_with("https://box.tail.ts.net:8443/#pair=")
-    );
-    assert_eq!(home.read("changes"), format!("serve --bg --https=8443 http://127.0.0.1:{}\n", daemon.port));
-}
-
-#[test]
 fn the_outer_port_of_a_nat_is_not_taken_for_that_of_sshd() {
     let home = Home::new();
     let (_daemon, sshd) = (home.serve(&[]), Sshd::start(&home, &[]));

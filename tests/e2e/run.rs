@@ -8,19 +8,24 @@ use std::process::Command;
 struct Desk {
     home: Home,
     path: String,
+    /// Has the terminals' sockets, whose paths must be short.
+    terminals: Home,
 }
 
 impl Desk {
     /// Its `claude` records how it was started, and exits with the status that it is then told.
     fn new() -> Self {
-        let home = Home::new();
+        Self::at(Home::new())
+    }
+
+    fn at(home: Home) -> Self {
         let record =
             r#"{ printf '%s\0' "$PWD" "${MARK-}" "$@"; env | grep -c REINS_; } >~/new; mv ~/new ~/started"#;
         home.script(
             "bin/claude",
             &format!("{record}; echo waiting; read -r status; echo 'last words'; exit $status"),
         );
-        Self { path: format!("{}:{}", home.join("bin").display(), path()), home }
+        Self { path: format!("{}:{}", home.join("bin").display(), path()), home, terminals: Home::new() }
     }
 
     fn reins(&self, args: &[&str]) -> Command {
@@ -37,9 +42,14 @@ impl Desk {
     fn terminal(&self, args: &[&str]) -> Tmux {
         let mut command = self.home.program("sh");
         command
-            .args(["-c", "unset TMUX TMUX_PANE; \"$@\"; echo \"status $?\"; read -r _", "sh", REINS])
+            .args([
+                "-c",
+                "cd ~/project; unset TMUX TMUX_PANE; \"$@\"; echo \"status $?\"; read -r _",
+                "sh",
+                REINS,
+            ])
             .args(args);
-        Tmux::start(&self.home, command.env("PATH", &self.path).env("MARK", "desk"), (120, 30))
+        Tmux::start(&self.terminals, command.env("PATH", &self.path).env("MARK", "desk"), (120, 30))
     }
 
     /// The folder, `$MARK`, the arguments, and how many variables of ours the agent got.
@@ -85,6 +95,54 @@ fn an_agent_gets_its_arguments_and_gives_back_its_status_across_a_detach() {
     assert!(second.shows("status 7").contains("last words"));
     assert_eq!(desk.runs(), json!([]));
     assert!(desk.home.run(&["run", "--attach"]).error().contains("nothing is running"));
+}
+
+#[test]
+fn a_home_too_long_for_a_socket_address_runs_agents_from_the_desk_and_the_phone() {
+    let desk = Desk::at(Home::named(&"long ".repeat(24)));
+    let first = desk.terminal(&["run", "claude"]);
+    first.shows("waiting");
+    desk.started();
+    first.keys(&["C-z"]);
+    first.shows("status 0");
+
+    // A cleaner of /tmp may take the link while the agent runs.
+    let link = reins::sys::tmux::socket_folder(&desk.home.join(".reins/runs")).unwrap();
+    std::fs::remove_file(&link).unwrap();
+    let second = desk.terminal(&["run", "--attach"]);
+    second.shows("waiting");
+    second.keys(&["7", "Enter"]);
+    second.shows("status 7");
+
+    let daemon = desk.serve();
+    let (browser, _) = desk.home.browser(&daemon);
+    let run = browser.post("/v1/start", &json!({"agent": "claude", "folder": "~"})).ok()["run"].take();
+    let mut terminal = Terminal::open(&browser, json!({"kind": "run", "of": run}));
+    terminal.shows("waiting");
+    terminal.keys("0\r");
+    until("the agent to exit", || desk.runs() == json!([]));
+    std::fs::remove_file(link).unwrap();
+}
+
+#[test]
+fn a_folder_that_hangs_or_is_withheld_gets_an_error_and_no_agent() {
+    // As macOS treats Documents while it waits for consent, and once that is refused.
+    for (fault, complaint) in [("delay_enter=60s", "does not answer"), ("error=EPERM", "may not read")] {
+        let desk = Desk::new();
+        let folder = desk.home.write("Documents/file", "").parent().unwrap().to_owned();
+        let daemon = desk.serve();
+        let (browser, _) = desk.home.browser(&daemon);
+        let _strace = daemon.process.trace(&[
+            "-P",
+            folder.to_str().unwrap(),
+            "-e",
+            &format!("inject=openat,chdir:{fault}"),
+        ]);
+        let refusal =
+            browser.post("/v1/start", &json!({"agent": "claude", "folder": "~/Documents"})).refusal();
+        assert!(refusal.contains(complaint) && refusal.contains("Privacy & Security"), "{refusal}");
+        assert_eq!(desk.runs(), json!([]));
+    }
 }
 
 #[test]

@@ -1,5 +1,10 @@
 //! `reins setup` and `reins agents`.
 
+mod launchd;
+mod settings;
+mod systemd;
+mod undo;
+
 use crate::support::*;
 use serde_json::{Value, json};
 
@@ -123,7 +128,7 @@ fn at_a_terminal_it_leads_from_a_pasted_key_to_an_answered_test() {
 fn under_systemd_it_writes_and_enables_units_and_leaves_the_users_own() {
     let machine = Machine(Home::new());
     let home = &machine.0;
-    // A stand-in: a real user manager needs a login session.
+    // A stand-in, which would accept any unit of the user's.
     let systemctl = format!(
         r#"echo "$*" >>"$HOME/calls"
         case $2 in

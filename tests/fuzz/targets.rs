@@ -130,7 +130,7 @@ fn key_lines(input: &[u8], _: &Path) {
     (device.id, device.key, device.paired_at) = ("phone".into(), KEY.parse().ok(), Some(1));
     let (hosts, id) = (Hosts { devices: vec![device.clone()], ..Hosts::default() }, Some(&device.id));
     let (with, without) = (ours.sync(input, &hosts, id), ours.sync(input, &Hosts::default(), None));
-    assert!(ours.lists(&with, &device.id) && !ours.lists(&without, &device.id));
+    assert!(ours.owners(&with).contains(&device.id) && !ours.owners(&without).contains(&device.id));
     assert_eq!(text(&ours.sync(&with, &hosts, id)), text(&with));
     if !text(input).contains("forced-command") {
         assert!(without == input && ours.sync(&with, &Hosts::default(), None) == input);

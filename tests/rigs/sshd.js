@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 // The real sshd on 127.0.0.1, for a scratch HOME. It works with or without root.
 //
-//   sshd.js HOME [--port N] [--key NAME] [--key-type ed25519|ecdsa|rsa] [-o Option=value]...
+//   sshd.js HOME [--port N] [--key NAME] [--key-type ed25519|ecdsa|rsa] [--sshd PROGRAM] [-o Option=value]...
 //
 // Once it listens, it prints one line:
 //
@@ -26,14 +26,13 @@ import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { exitWithParent, killGroup, listen } from "./lifetime.js";
 
-const SSHD = "/usr/sbin/sshd";
-
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     port: { type: "string", default: "0" },
     key: { type: "string", default: "host" },
     "key-type": { type: "string", default: "ed25519" },
+    sshd: { type: "string", default: "/usr/sbin/sshd" },
     option: { type: "string", short: "o", multiple: true, default: [] },
   },
 });
@@ -68,12 +67,12 @@ const options = [
   "LogLevel=VERBOSE",
 ];
 const args = ["-f", "/dev/null", "-h", key, ...options.flatMap((option) => ["-o", option])];
-execFileSync(SSHD, ["-t", ...args]);
+execFileSync(values.sshd, ["-t", ...args]);
 
 /** @type {Set<import("node:child_process").ChildProcess>} */
 const connections = new Set();
 const server = createServer({ pauseOnConnect: true }, (socket) => {
-  const sshd = spawn(SSHD, ["-i", "-E", log, ...args], {
+  const sshd = spawn(values.sshd, ["-i", "-E", log, ...args], {
     stdio: [socket, socket, "ignore"],
     env: {},
     detached: true,

@@ -49,6 +49,7 @@ impl Stage {
         DirBuilder::new().mode(0o700).create(&home).context("cannot create a scratch home")?;
         let (paths, listen) = (Paths::under(home), Some((Ipv4Addr::LOCALHOST, 0).into()));
         let config = Config {
+            settings: Default::default(),
             terminal_idle: Duration::ZERO,
             listen,
             timeout: Duration::from_secs(60),

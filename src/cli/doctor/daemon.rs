@@ -1,6 +1,8 @@
 //! The daemon, its listeners and its folder.
 
-use super::Check;
+use super::{Check, Level};
+use crate::cli::service::Service;
+use crate::cli::stored_settings::{Difference, StoredSettings};
 use crate::client::api::{Api, ApiError};
 use crate::protocol::api::Status;
 use crate::sys::Result;
@@ -24,8 +26,13 @@ pub fn check(paths: &Paths, status: &Result<Status>) -> Vec<Check> {
         Ok(status) => vec![
             Check::ok("daemon", format!("process {}, on {}", status.pid, paths.socket().display())),
             port(status),
+            settings(paths, status),
         ],
     };
+    if status.is_err() {
+        checks.extend(StoredSettings::read(paths).err().map(|error| Check::failed("settings", &error)));
+    }
+    checks.extend(Service::detect(paths).iter().flat_map(|found| service(found, status.is_ok())));
     if fs::metadata(&paths.state).is_ok_and(|folder| folder.permissions().mode() & 0o077 != 0) {
         checks.push(Check::broken(
             "state",
@@ -43,6 +50,39 @@ pub fn check(paths: &Paths, status: &Result<Status>) -> Vec<Check> {
             "correct or unset REINS_URL",
         ));
     }
+    checks
+}
+
+fn settings(paths: &Paths, status: &Status) -> Check {
+    let stored = match StoredSettings::read(paths) {
+        Ok(stored) => stored,
+        Err(error) => return Check::failed("settings", &error),
+    };
+    let differences = stored.differences(status);
+    let listed = differences.iter().map(Difference::to_string).collect::<Vec<_>>().join("; ");
+    if differences.iter().any(Difference::is_left_on) {
+        Check::broken("settings", listed, RESTART)
+    } else if !differences.is_empty() {
+        Check::warning("settings", listed, RESTART)
+    } else if !stored.were_read_by(status) {
+        Check::warning("settings", "the stored ones have changed since the daemon started", RESTART)
+    } else {
+        let steering = status.settings.flags.get("allow-chat-send").map_or("", String::as_str);
+        Check::ok("settings", format!("the daemon has the stored ones, and --allow-chat-send={steering}"))
+    }
+}
+
+fn service(service: &Service, daemon_runs: bool) -> Vec<Check> {
+    let mut checks = Vec::new();
+    if daemon_runs && service.is_enabled() && !service.is_active() {
+        let detail = format!("the daemon should run {}, but was started apart from that", service.manner());
+        checks.push(Check::warning("service", detail, "reins setup --no-pair"));
+    }
+    checks.extend(
+        service
+            .restriction()
+            .map(|restriction| Check { level: Level::Warning, ..Check::failed("folders", &restriction) }),
+    );
     checks
 }
 

@@ -1,5 +1,6 @@
 //! `reins doctor`. Its report is meant for bug reports, so it holds no secret and no agent's text.
 
+mod addresses;
 mod agents;
 mod daemon;
 mod phones;
@@ -78,6 +79,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     match Store::peek(&paths) {
         Ok(hosts) => {
             checks.extend(phones::check(&paths, &hosts, status.as_ref().ok()));
+            checks.extend(status.iter().flat_map(|_| addresses::check(&hosts)));
             checks.extend(sshd::check(&paths, &hosts, &args.sshd, status.is_ok()));
         }
         Err(error) => checks.push(Check::failed("devices", &error)),

@@ -7,10 +7,9 @@ use crate::pairing::devices::{Device, Hosts};
 use crate::pairing::link::{Address, Route};
 use crate::pairing::offer::Offering;
 use crate::pairing::sshd;
-use crate::pairing::store::Store;
-use crate::protocol::limits;
+use crate::pairing::store::{self, Store};
+use crate::sys::Result;
 use crate::sys::paths::Paths;
-use crate::sys::{Result, file};
 use std::time::Duration;
 
 pub fn check(paths: &Paths, hosts: &Hosts, flags: &SshdArgs, daemon_runs: bool) -> Vec<Check> {
@@ -24,10 +23,8 @@ pub fn check(paths: &Paths, hosts: &Hosts, flags: &SshdArgs, daemon_runs: bool) 
 }
 
 fn key_lines(paths: &Paths, hosts: &Hosts) -> Result<Vec<Check>> {
-    let text = file::read(&paths.authorized_keys(), limits::SETTINGS_BYTES)?.unwrap_or_default();
-    let installation = Store::open(paths)?.installation()?;
-    let unlisted =
-        hosts.devices.iter().filter(|device| device.key.is_some() && !installation.lists(&text, &device.id));
+    let listed = store::key_lines(paths)?;
+    let unlisted = hosts.devices.iter().filter(|device| device.key.is_some() && !listed.contains(&device.id));
     let fault = |device: &Device| {
         let detail = format!("authorized_keys has no line for {}", device.actor().name);
         Check::broken("keys", detail, format!("reins revoke {}, then pair it again", device.id))

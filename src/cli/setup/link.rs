@@ -36,7 +36,7 @@ pub fn pair(paths: &Paths, mut options: pair::Options, progress: &mut Progress) 
         return Ok(Step::new(true, "would offer to pair a phone"));
     }
     let (asks, mut notes) = (!progress.json && out::is_interactive(), Vec::new());
-    if let Some(tailscale) = Tailscale::find(hosts.port()).filter(|_| !is_chosen) {
+    if !is_chosen && let Ok(tailscale) = Tailscale::find(paths, hosts.port()) {
         options.tailscale = if asks { pair::consents(&tailscale) } else { tailscale.is_serving };
         notes.extend((!options.tailscale).then(|| pair::hint(&tailscale)));
     }

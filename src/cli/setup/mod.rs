@@ -2,20 +2,17 @@
 
 mod link;
 mod ring;
-mod service;
-mod units;
+mod start;
+mod undo;
 
 use super::install_hooks::{self, Action};
-use super::{out, pair, revoke, serve};
+use super::{out, pair, serve};
 use crate::agents::install::Gate;
 use crate::agents::{self, Agent};
 use crate::card;
-use crate::pairing::store::Store;
-use crate::protocol::limits::SETTINGS_BYTES;
+use crate::sys::Result;
 use crate::sys::paths::Paths;
-use crate::sys::{Result, env_file, file};
 use serde::Serialize;
-use service::Service;
 use std::process::ExitCode;
 
 /// Wire every agent, start the service, pair a phone, and prove that it rings
@@ -123,9 +120,12 @@ pub fn run(args: Args, flags: Vec<(String, String)>) -> Result<ExitCode> {
         files.push(file);
     }
     if args.undo {
-        progress.step("devices", unpair(&paths, &progress));
-        progress.step("service", stop(&paths, &progress));
-    } else if progress.step("service", start(&paths, flags, &progress)) && !args.no_pair {
+        progress.step("devices", undo::unpair(&paths, &progress));
+        if let Some(step) = undo::unserve(&paths, &progress).transpose() {
+            progress.step("proxy", step);
+        }
+        progress.step("service", undo::stop(&paths, &progress));
+    } else if progress.step("service", start::start(&paths, flags, &progress)) && !args.no_pair {
         let paired = link::pair(&paths, args.pair, &mut progress);
         if progress.step("pair", paired) && !args.dry_run {
             progress.step("test", ring::test(&paths, &progress));
@@ -147,38 +147,4 @@ fn wire(agent: &'static Agent, paths: &Paths, action: Action, progress: &Progres
     };
     let summary = format!("{} {}", progress.word(report.changed, words), card::escape(&report.file));
     Ok(Step { notes: report.notes, ..Step::new(report.changed, summary) })
-}
-
-fn start(paths: &Paths, mut flags: Vec<(String, String)>, progress: &Progress) -> Result<Step> {
-    let old = file::read_text(&paths.serve_env(), SETTINGS_BYTES)?.unwrap_or_default();
-    // A service does not get the login's environment, and must find the agents and their folders.
-    let has_path = env_file::read(&paths.serve_env())?.iter().any(|(name, _)| name == "PATH");
-    let wanted = agents::folder_variables().chain((!has_path).then_some("PATH"));
-    flags.extend(wanted.filter_map(|name| Some((name.into(), std::env::var(name).ok()?))));
-    let new = env_file::with(&old, &flags)?;
-    if new != old && !progress.dry_run {
-        paths.create_state()?;
-        file::write(&paths.serve_env(), new.as_bytes())?;
-    }
-    let service = Service::detect(paths)?;
-    let changed = service.start(new != old, progress.dry_run)?;
-    let word = progress.word(changed, ["started", "would be started", "already running"]);
-    let summary = format!("{word} {}", service.manner());
-    Ok(Step { notes: service.advice().into_iter().collect(), ..Step::new(changed, summary) })
-}
-
-fn stop(paths: &Paths, progress: &Progress) -> Result<Step> {
-    let changed = Service::detect(paths)?.remove(progress.dry_run)?;
-    let words = ["stopped and removed", "would be stopped and removed", "not running"];
-    Ok(Step::new(changed, progress.word(changed, words)))
-}
-
-fn unpair(paths: &Paths, progress: &Progress) -> Result<Step> {
-    let ids: Vec<_> = Store::peek(paths)?.devices.into_iter().map(|device| device.id).collect();
-    let changed = !ids.is_empty();
-    if changed && !progress.dry_run {
-        revoke::revoke(paths, &ids)?;
-    }
-    let word = progress.word(changed, ["revoked", "would be revoked", "paired"]);
-    Ok(Step::new(changed, format!("{} {word}", ids.len())))
 }

@@ -1,6 +1,6 @@
 //! The steps between a verified host and a port to forward to. Each failure names its step.
 
-use super::race::Host;
+use super::handshake::Host;
 use crate::client::{LinkError, plain};
 use crate::pairing::key::PrivateKey;
 use crate::protocol::api::{self, Refusal};
@@ -24,8 +24,9 @@ pub fn authenticate(session: &Session, user: &str, key: &PrivateKey, refused: &s
     }
 }
 
-/// Starts the forced command. Returns its channel, and the port that it names.
-pub fn greeting(Host { session, socket, .. }: &Host) -> Result<(Channel, u16), LinkError> {
+/// Starts the forced command. Returns its channel, and the port that it names. The outer error is this
+/// route's, and the inner one is the command's own answer, which no other route would change.
+pub fn greeting(Host { session, socket, .. }: &Host) -> Result<Result<(Channel, u16), LinkError>, LinkError> {
     let start = || {
         // sshd sends its host keys first, and its answer only once those are acknowledged: 40 ms later.
         session.set_blocking(false);
@@ -40,14 +41,14 @@ pub fn greeting(Host { session, socket, .. }: &Host) -> Result<(Channel, u16), L
     };
     let channel = start().context("sshd let the key in, but would not start reins's command")?;
     let port = read_port(channel.stream(0));
-    if port.is_err() {
+    if !matches!(port, Ok(Ok(_))) {
         // Freeing a channel in blocking mode waits for the command to end.
         session.set_blocking(false);
     }
-    Ok((channel, port?))
+    Ok(port?.map(|port| (channel, port)))
 }
 
-fn read_port(output: impl Read) -> Result<u16, LinkError> {
+fn read_port(output: impl Read) -> Result<Result<u16, LinkError>, LinkError> {
     let deadline = clock::now() + limits::DIAL_TIMEOUT;
     let lines = BufReader::new(output.take(limits::LOGIN_NOISE_BYTES as u64)).split(b'\n');
     let mut last = String::from("nothing");
@@ -58,10 +59,10 @@ fn read_port(output: impl Read) -> Result<u16, LinkError> {
                 "this client and that machine run versions of reins that are too far apart",
                 "upgrade",
             );
-            return if reins == api::VERSION { Ok(port) } else { Err(LinkError::Fatal(differs)) };
+            return Ok(if reins == api::VERSION { Ok(port) } else { Err(LinkError::Fatal(differs)) });
         }
         if let Some(refusal) = trailing_json::<Refusal>(&line, "{\"error\":") {
-            return Err(refusal.into());
+            return Ok(Err(refusal.into()));
         }
         if !line.trim().is_empty() {
             last = format!("\"{:.200}\"", plain::printable(line.trim()));

@@ -1,6 +1,7 @@
 //! An SSH link to one machine. Nothing is sent before the host key has matched its pin, and nothing
 //! is forwarded except while the forced command vouches for the port.
 
+mod handshake;
 mod login;
 mod own;
 mod pump;
@@ -41,9 +42,12 @@ impl Tunnel {
         key: &PrivateKey,
         refused: &str,
     ) -> Result<Self, LinkError> {
-        let host = race::run(address, known, "run reins pair there again")?;
-        login::authenticate(&host.session, &address.user, key, refused)?;
-        let (command, port) = login::greeting(&host)?;
+        let (user, key, refused) = (address.user.clone(), key.clone(), refused.to_owned());
+        let (host, greeted) = race::run(address, known, "run reins pair there again", move |host| {
+            login::authenticate(&host.session, &user, &key, &refused)?;
+            login::greeting(host)
+        })?;
+        let (command, port) = greeted?;
         let (requests, queue) = unbounded();
         let (waker, wakeups) = waker::pair().context(LOST)?;
         let route = host.route.clone();

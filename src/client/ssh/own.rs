@@ -68,10 +68,10 @@ impl Login {
                     self.known_hosts.splice(..1, value.split(' ').map(PathBuf::from));
                 }
                 "proxyjump" | "proxycommand" => {
-                    let kind = "forward a local port to its sshd with ssh -L, and connect to that";
+                    let way = "forward a local port to its sshd with ssh -L, and connect to that";
                     return Err(Error::new(
                         "~/.ssh/config reaches that host through a proxy, and reins connects directly",
-                        kind,
+                        way,
                     ));
                 }
                 _ => {}
@@ -92,7 +92,7 @@ impl Login {
         };
         let remedy =
             format!("run ssh-keygen -R '{}', and accept the new one with {}", self.listed(), self.ssh());
-        let host = race::run(&address, None, &remedy)?;
+        let (host, ()) = race::run(&address, None, &remedy, |_| Ok(()))?;
         self.authenticate(&host.session)?;
         let key = keys.iter().find(|key| key.fingerprint() == host.fingerprint).expect("it won the race");
         Ok(Link { address, ..self.pair(&host.session, key)? })

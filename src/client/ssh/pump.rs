@@ -4,7 +4,7 @@
 //! Two rules of libssh2 shape it. A call that would block must be repeated with the same bytes. And
 //! any call may take another channel's data off the socket, after which `poll` will not announce it.
 
-use super::race::Host;
+use super::handshake::Host;
 use crate::protocol::limits;
 use crate::sys::Result;
 use crate::sys::waker::WakeReceiver;

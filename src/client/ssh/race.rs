@@ -1,46 +1,142 @@
-//! Tries every route at once. The first to show a pinned host key wins, whatever the others do.
+//! Tries every route at once. The first to show a pinned host key and complete the login wins.
+//!
+//! The key alone is not enough: another server on the same host may show it and ignore our key line.
 
+use super::handshake::{Host, handshake};
 use crate::client::LinkError;
-use crate::pairing::key::fingerprint;
-use crate::pairing::link::{Address, HostKey, Route};
+use crate::pairing::link::{Address, Route};
 use crate::protocol::limits;
-use crate::sys::wire::Wire;
-use crate::sys::{Context, Error, Result};
-use crossbeam_channel::{Sender, bounded, unbounded};
-use ssh2::{HashType, MethodType, Session};
-use std::net::{SocketAddr, TcpStream, ToSocketAddrs};
+use crate::sys::{Error, Result};
+use crossbeam_channel::{Receiver, Sender, at, bounded, never, select, unbounded};
+use std::collections::VecDeque;
+use std::net::ToSocketAddrs;
+use std::sync::Arc;
 use std::thread;
 use std::time::Instant;
 
-const FAMILIES: [(&str, &str); 3] = [
-    ("ed25519", "ssh-ed25519"),
-    ("ecdsa", "ecdsa-sha2-nistp256,ecdsa-sha2-nistp384,ecdsa-sha2-nistp521"),
-    ("rsa", "rsa-sha2-512,rsa-sha2-256"),
-];
+/// It takes port 22 of the tailnet address. Logging in there could only fail, or prompt for a check.
+const TAILSCALE_BANNER: &str = "SSH-2.0-Tailscale";
+const TAILSCALE_SSH: &str = "Tailscale SSH answers there, and it ignores key lines; give sshd a second port, \
+                             and pair with --ssh-port";
 
-/// AES first: OpenSSL runs it in hardware, while libssh2's ChaCha20 is plain C.
-const CIPHERS: &str = "aes256-gcm@openssh.com,aes128-gcm@openssh.com,chacha20-poly1305@openssh.com,\
-                       aes256-ctr,aes192-ctr,aes128-ctr";
-
-/// An sshd that has proved which host key it holds.
-pub struct Host {
-    pub session: Session,
-    pub socket: Wire,
-    pub route: Route,
-    pub fingerprint: String,
+/// What each route that lost came to.
+#[derive(Default)]
+struct Losses {
+    unreached: Vec<(Route, Error)>,
+    /// With the fingerprint that each showed.
+    strangers: Vec<(Route, String)>,
+    logins: Vec<(Route, LinkError)>,
 }
 
-impl Drop for Host {
-    fn drop(&mut self) {
-        // libssh2 would otherwise wait for a dead peer's goodbye, or leak the session.
-        self.socket.close();
+/// Returns the winner with what `log_in` made of it. `remedy` says what to do about a host key that was
+/// replaced on purpose.
+pub fn run<T: Send + 'static>(
+    address: &Address,
+    known: Option<&Route>,
+    remedy: &str,
+    log_in: impl Fn(&Host) -> Result<T, LinkError> + Send + Sync + 'static,
+) -> Result<(Host, T), LinkError> {
+    let (_racing, over) = bounded::<()>(0);
+    let mut handshakes = Some(start_handshakes(address, known, &over));
+    let deadline = Instant::now() + limits::DIAL_TIMEOUT;
+    let (log_in, (finish, logins)) = (Arc::new(log_in), unbounded());
+    let (mut losses, mut waiting) = (Losses::default(), VecDeque::new());
+    // Most routes lead to the same sshd, so a second login starts only if the first fails or stalls.
+    let (mut running, mut next_login) = (0, Instant::now());
+    while handshakes.is_some() || running > 0 || !waiting.is_empty() {
+        let (none, is_racing) = (never(), handshakes.is_some());
+        select! {
+            recv(handshakes.as_ref().unwrap_or(&none)) -> shaken => match shaken {
+                Ok((route, outcome)) => waiting.extend(losses.admit(address, route, outcome)),
+                Err(_) => handshakes = None,
+            },
+            recv(if is_racing { at(deadline) } else { never() }) -> _ => handshakes = None,
+            recv(if waiting.is_empty() { never() } else { at(next_login) }) -> _ => {
+                let (host, log_in, finish) = (waiting.pop_front(), log_in.clone(), finish.clone());
+                let host: Host = host.expect("one is waiting");
+                (running, next_login) = (running + 1, Instant::now() + limits::LOGIN_HEAD_START);
+                thread::spawn(move || {
+                    let outcome = log_in(&host);
+                    drop(finish.send((host, outcome)));
+                });
+            }
+            recv(logins) -> login => match login.expect("we hold a sender") {
+                (host, Ok(result)) => return Ok((host, result)),
+                (host, Err(fault)) => {
+                    losses.logins.push((host.route.clone(), fault));
+                    (running, next_login) = (running - 1, Instant::now());
+                }
+            },
+        }
+    }
+    Err(losses.explain(address, known, remedy))
+}
+
+impl Losses {
+    /// The host, if it is worth a login.
+    fn admit(&mut self, address: &Address, route: Route, outcome: Result<Host>) -> Option<Host> {
+        let cause = match outcome {
+            Ok(host) if address.host_keys.iter().all(|pin| pin.fingerprint != host.fingerprint) => {
+                self.strangers.push((route.clone(), host.fingerprint.clone()));
+                "another host key".into()
+            }
+            Ok(host) if host.session.banner().is_some_and(|banner| banner.starts_with(TAILSCALE_BANNER)) => {
+                TAILSCALE_SSH.into()
+            }
+            Ok(host) => return Some(host),
+            Err(cause) => cause,
+        };
+        self.unreached.push((route, cause));
+        None
+    }
+
+    fn explain(self, address: &Address, known: Option<&Route>, remedy: &str) -> LinkError {
+        let Self { unreached, strangers, logins } = self;
+        // The route that worked before is believed first, and then one that may work later.
+        let doubt = |(route, fault): &(Route, LinkError)| {
+            (known != Some(route), matches!(fault, LinkError::Fatal(_)))
+        };
+        if let Some((_, fault)) = logins.into_iter().min_by_key(doubt) {
+            return fault;
+        }
+        // A private address leads elsewhere on each network, so a stranger is an alarm only where the
+        // machine itself was found before.
+        if let Some((route, shown)) =
+            strangers.iter().find(|(route, _)| known.is_none_or(|known| known == route))
+        {
+            let pins: Vec<_> = address.host_keys.iter().map(|pin| pin.fingerprint.as_str()).collect();
+            let cause = format!(
+                "the host key at {route} has changed: it is {shown}, not {}. Another machine has that address, \
+             or someone is in between",
+                pins.join(" or ")
+            );
+            return LinkError::Fatal(Error::new(
+                cause,
+                format!("nothing was sent. If you replaced the key, {remedy}"),
+            ));
+        }
+        let tried = address.routes.iter().map(|route| {
+            let cause = unreached
+                .iter()
+                .rfind(|(lost, _)| lost == route)
+                .map_or("no answer", |(_, error)| &error.cause);
+            format!("{}: {cause}", Route { port: route.port.or(Some(address.port)), ..route.clone() })
+        });
+        let tried = tried.collect::<Vec<_>>().join("; ");
+        LinkError::Transient(Error::new(
+            format!("cannot reach sshd ({tried})"),
+            "check that it runs, and the network",
+        ))
     }
 }
 
-/// `remedy` says what to do about a host key that was replaced on purpose.
-pub fn run(address: &Address, known: Option<&Route>, remedy: &str) -> Result<Host, LinkError> {
+/// The handshakes' outcomes as they come. One that has not begun when `over` closes never does.
+fn start_handshakes(
+    address: &Address,
+    known: Option<&Route>,
+    over: &Receiver<()>,
+) -> Receiver<(Route, Result<Host>)> {
     let (finish, finished) = unbounded();
-    let (_racing, over) = bounded::<()>(0);
     for route in address.routes.iter().cloned() {
         let (finish, over, address) = (finish.clone(), over.clone(), address.clone());
         // Each handshake that is abandoned leaves a line in sshd's log, which fail2ban counts.
@@ -51,49 +147,7 @@ pub fn run(address: &Address, known: Option<&Route>, remedy: &str) -> Result<Hos
             }
         });
     }
-    drop(finish);
-
-    let deadline = Instant::now() + limits::DIAL_TIMEOUT;
-    let mut causes = vec![Error::from("no answer"); address.routes.len()];
-    let mut strangers = Vec::new();
-    while let Ok((route, outcome)) = finished.recv_deadline(deadline) {
-        let cause = match outcome {
-            Ok(host) if address.host_keys.iter().any(|pin| pin.fingerprint == host.fingerprint) => {
-                return Ok(host);
-            }
-            Ok(host) => {
-                strangers.push((route.clone(), host.fingerprint.clone()));
-                "another host key".into()
-            }
-            Err(cause) => cause,
-        };
-        let place = address.routes.iter().position(|other| *other == route);
-        causes[place.expect("it ran in this race")] = cause;
-    }
-
-    // A private address leads elsewhere on each network, so an unknown key is an alarm only where the
-    // machine itself was found before.
-    if let Some((route, shown)) = strangers.iter().find(|(route, _)| known.is_none_or(|known| known == route))
-    {
-        let pins: Vec<_> = address.host_keys.iter().map(|pin| pin.fingerprint.as_str()).collect();
-        let cause = format!(
-            "the host key at {route} has changed: it is {shown}, not {}. Another machine has that address, \
-             or someone is in between",
-            pins.join(" or ")
-        );
-        return Err(LinkError::Fatal(Error::new(
-            cause,
-            format!("nothing was sent. If you replaced the key, {remedy}"),
-        )));
-    }
-    let tried = address.routes.iter().zip(causes).map(|(route, cause)| {
-        format!("{}: {cause}", Route { port: route.port.or(Some(address.port)), ..route.clone() })
-    });
-    let tried = tried.collect::<Vec<_>>().join("; ");
-    Err(LinkError::Transient(Error::new(
-        format!("cannot reach sshd ({tried})"),
-        "check that it runs, and the network",
-    )))
+    finished
 }
 
 /// Reports on each address that `route` stands for.
@@ -107,25 +161,4 @@ fn try_route(address: &Address, route: &Route, finish: &Sender<(Route, Result<Ho
         }),
         Err(_) => report(Err("unknown name".into())),
     }
-}
-
-fn handshake(route: &Route, target: SocketAddr, pins: &[HostKey]) -> Result<Host> {
-    let stream = TcpStream::connect_timeout(&target, limits::DIAL_TIMEOUT);
-    let stream = stream.map_err(|error| error.kind().to_string())?;
-    let socket = stream.try_clone().and_then(Wire::tcp).context("no socket")?;
-    let session = Session::new().context("no SSH session")?;
-    let mut host = Host { session, socket, route: route.clone(), fingerprint: String::new() };
-    host.session.set_tcp_stream(stream);
-    host.session.set_timeout(limits::DIAL_TIMEOUT.as_millis() as u32);
-
-    // The other families come last, so that a host without a pinned key is seen to be another host.
-    let mut families = FAMILIES;
-    families.sort_by_key(|(family, _)| !pins.iter().any(|pin| pin.family == *family));
-    let algorithms = families.map(|(_, algorithms)| algorithms).join(",");
-    let preferences =
-        [(MethodType::HostKey, &*algorithms), (MethodType::CryptCs, CIPHERS), (MethodType::CryptSc, CIPHERS)];
-    let shaken = preferences.into_iter().try_for_each(|(kind, list)| host.session.method_pref(kind, list));
-    shaken.and_then(|()| host.session.handshake()).map_err(|error| error.message().to_lowercase())?;
-    host.fingerprint = fingerprint(host.session.host_key_hash(HashType::Sha256).ok_or("no host key")?);
-    Ok(host)
 }

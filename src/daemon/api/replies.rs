@@ -64,6 +64,7 @@ pub fn status(call: &RouteCall) -> Result<Response, Refusal> {
         sessions: state.inbox.sessions(),
         clients: state.inbox.clients(now),
         wakeable: state.inbox.wakeable(),
+        settings: daemon.config.settings.clone(),
     })))
 }
 

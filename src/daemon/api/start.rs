@@ -11,7 +11,7 @@ use crate::protocol::api::Refusal;
 use crate::protocol::history::{Entry, Kind};
 use crate::protocol::hook::Pane;
 use crate::protocol::limits::{
-    EXCERPT_CHARS, FIRST_MESSAGE_BYTES, RECENT_FOLDERS, RUN_TIMEOUT, SUMMARY_CHARS,
+    EXCERPT_CHARS, FIRST_MESSAGE_BYTES, FOLDER_TIMEOUT, RECENT_FOLDERS, RUN_TIMEOUT, SUMMARY_CHARS,
 };
 use crate::protocol::terminal::{AgentChoice, Choices, Start, Started};
 use crate::sys::{self, Result, clock, login};
@@ -43,8 +43,10 @@ pub fn choices(call: &RouteCall) -> Result<Response, Refusal> {
     let running = runs::list(paths).into_iter().rev().map(|run| card::line(&run.folder, EXCERPT_CHARS));
     let ended = chat::ended_sessions(daemon).into_iter().map(|session| session.path);
     let mut seen = HashSet::new();
-    let folders =
-        live.chain(running).chain(ended).filter(|path| seen.insert(path.clone()) && Path::new(path).is_dir());
+    let known: Vec<_> = live.chain(running).chain(ended).filter(|path| seen.insert(path.clone())).collect();
+    let candidates = known.clone();
+    let existing = move || candidates.into_iter().filter(|path| Path::new(path).is_dir()).collect();
+    let folders = sys::folder::within(FOLDER_TIMEOUT, existing).unwrap_or(known).into_iter();
     let from_home = |path: String| match Path::new(&path).strip_prefix(&paths.home) {
         Ok(rest) => Path::new("~").join(rest).display().to_string(),
         Err(_) => path,
@@ -56,7 +58,8 @@ pub fn choices(call: &RouteCall) -> Result<Response, Refusal> {
 fn folder(daemon: &Daemon, given: &str) -> Result<PathBuf, Refusal> {
     let given = Path::new(given.trim());
     let path = given.strip_prefix("~").map_or(given.into(), |rest| daemon.paths.home.join(rest));
-    let real = path.canonicalize().ok().filter(|real| path.is_absolute() && real.is_dir());
+    let opened = if path.is_absolute() { sys::folder::open(&path, FOLDER_TIMEOUT) } else { Ok(None) };
+    let real = opened.map_err(intake::obstacle)?;
     let shown = card::line(&given.to_string_lossy(), SUMMARY_CHARS);
     real.ok_or_else(|| {
         Refusal::invalid(format!("there is no folder \"{shown}\"; give its whole path, from / or ~"))

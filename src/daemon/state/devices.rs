@@ -51,7 +51,7 @@ impl Daemon {
 
     /// Acts on whatever has changed, whoever changed it: a device that is gone loses its connections.
     fn reload(&self, forced: bool) {
-        let Some((before, after)) = self.registry.refresh(&self.paths, forced) else { return };
+        let Some((before, after)) = self.registry.refresh(&self.paths, &self.folder, forced) else { return };
         let removed: Vec<_> =
             before.hosts.devices.iter().filter(|old| after.hosts.device(&old.id).is_none()).collect();
         let is_new = |device: &&Device| !before.hosts.device(&device.id).is_some_and(Device::is_paired);

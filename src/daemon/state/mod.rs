@@ -4,6 +4,7 @@ mod caller;
 mod code_attempts;
 pub mod desks;
 mod devices;
+mod folder_lock;
 pub mod followers;
 pub mod history;
 pub mod hub;
@@ -18,15 +19,14 @@ mod unauthenticated;
 mod unlocks;
 
 pub use caller::{Caller, unpaired};
+pub use folder_lock::FolderLock;
 pub use registry::{DeviceRegistry, Paired};
 
 use crate::protocol::SessionId;
-use crate::protocol::api::Machine;
+use crate::protocol::api::{Machine, Settings};
 use crate::sys::keyed_lock::KeyedLock;
 use crate::sys::paths::Paths;
 use crate::sys::{self, Context, Result};
-use nix::fcntl::Flock;
-use std::fs::File;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -36,6 +36,8 @@ use std::time::Duration;
 /// The flags of `reins serve`.
 #[derive(Clone, Debug)]
 pub struct Config {
+    /// All of them, as the status reports them.
+    pub settings: Settings,
     /// Absent unless the user chose it.
     pub listen: Option<SocketAddr>,
     pub timeout: Duration,
@@ -66,7 +68,7 @@ pub struct Daemon {
     /// Locked while a session is sent a message or stopped.
     pub steering: KeyedLock<SessionId>,
     /// Held for life, so that there is one daemon to a state folder.
-    _exclusive: Flock<File>,
+    pub folder: FolderLock,
 }
 
 impl Daemon {
@@ -76,7 +78,7 @@ impl Daemon {
         address: SocketAddr,
         hub: hub::Hub,
         registry: DeviceRegistry,
-        exclusive: Flock<File>,
+        folder: FolderLock,
     ) -> Self {
         Self {
             paths,
@@ -92,7 +94,7 @@ impl Daemon {
             relays: Default::default(),
             followers: Default::default(),
             steering: Default::default(),
-            _exclusive: exclusive,
+            folder,
         }
     }
 

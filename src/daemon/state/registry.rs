@@ -3,6 +3,7 @@
 //! Other reins processes write `hosts` and `push`, and a person may delete `token`, so the files are checked
 //! for changes before each caller is let in.
 
+use super::FolderLock;
 use crate::pairing::devices::Hosts;
 use crate::pairing::store::Store;
 use crate::push::registry as push;
@@ -63,7 +64,12 @@ impl DeviceRegistry {
     }
 
     /// Reads the files again if they have changed, or if `forced`. Returns the old and the new.
-    pub(super) fn refresh(&self, paths: &Paths, forced: bool) -> Option<(Arc<Paired>, Arc<Paired>)> {
+    pub(super) fn refresh(
+        &self,
+        paths: &Paths,
+        folder: &FolderLock,
+        forced: bool,
+    ) -> Option<(Arc<Paired>, Arc<Paired>)> {
         let (read_at, failure) = &mut *lock(&self.last_read);
         let now = stamp(paths);
         let has_changed = now != *read_at;
@@ -72,7 +78,8 @@ impl DeviceRegistry {
             return None;
         }
         let before = self.last();
-        let (after, failed) = Paired::read(paths).unwrap_or_else(|error| {
+        // A folder that is no longer ours is neither made again nor believed.
+        let (after, failed) = folder.check().and_then(|()| Paired::read(paths)).unwrap_or_else(|error| {
             let mut kept = Paired::clone(&before);
             kept.hosts.expire(clock::unix_ms());
             kept.fault = (has_changed || kept.fault.is_some()).then(|| error.clone());

@@ -1,7 +1,7 @@
 //! Accepting connections, with a thread for each.
 
 use super::hooks;
-use super::ports::Ports;
+use super::ports::{self, Ports};
 use crate::daemon::api;
 use crate::daemon::http::access::Peer;
 use crate::daemon::state::Daemon;
@@ -12,6 +12,7 @@ use crate::sys::{Context, Result};
 use log::Level;
 use std::fs;
 use std::io::{self, BufReader};
+use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
@@ -20,7 +21,27 @@ use std::time::Duration;
 
 /// Starts accepting on the socket and the ports.
 pub fn start(daemon: &Arc<Daemon>, ports: Ports) -> Result<()> {
-    for listener in ports.listeners {
+    accept_tcp(daemon, ports.listeners)?;
+    for port in ports.missing {
+        daemon.spawn("missing port", move |daemon| {
+            ports::take_when_free(daemon, port, |listeners| accept_tcp(daemon, listeners));
+        })?;
+    }
+    let path = daemon.paths.socket();
+    // We hold the lock, so a socket that is there was left by a daemon that died.
+    let _ = fs::remove_file(&path);
+    let private = |listener| {
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o600))?;
+        daemon.folder.adopt_socket().map(|()| listener)
+    };
+    let listener =
+        wire::listen(&path).and_then(private).context(format_args!("cannot listen on {}", path.display()))?;
+    let next = move |_: &Daemon| Ok((Wire::unix(listener.accept()?.0)?, Transport::Socket));
+    accept(daemon, "socket", next, hooks::serve)
+}
+
+fn accept_tcp(daemon: &Arc<Daemon>, listeners: Vec<TcpListener>) -> Result<()> {
+    for listener in listeners {
         let next = move |daemon: &Daemon| {
             let (stream, from) = listener.accept()?;
             let wire = Wire::tcp(stream)?;
@@ -33,14 +54,7 @@ pub fn start(daemon: &Arc<Daemon>, ports: Ports) -> Result<()> {
             }
         })?;
     }
-    let path = daemon.paths.socket();
-    // We hold the lock, so a socket that is there was left by a daemon that died.
-    let _ = fs::remove_file(&path);
-    let private = |listener| fs::set_permissions(&path, fs::Permissions::from_mode(0o600)).map(|()| listener);
-    let listener =
-        wire::listen(&path).and_then(private).context(format_args!("cannot listen on {}", path.display()))?;
-    let next = move |_: &Daemon| Ok((Wire::unix(listener.accept()?.0)?, Transport::Socket));
-    accept(daemon, "socket", next, hooks::serve)
+    Ok(())
 }
 
 fn accept<From: Copy + Send + 'static>(

@@ -103,6 +103,38 @@ fn on_a_full_disk_verdicts_still_arrive_and_are_logged_once_there_is_room() {
 }
 
 #[test]
+fn on_a_full_disk_revoke_cuts_the_device_off_and_takes_its_key_line() {
+    let (disk, elsewhere) = (Disk::new(), Home::new());
+    let daemon = Daemon::start(&mut disk.inside(REINS, &["serve", "--listen", "0"]));
+    let (before, key) = (disk.users_files(), new_key(&elsewhere, "phone"));
+    let offered = disk.reins(&[&pairing(&key)[..], &["--json"]].concat()).finish().json();
+    let page = Http::new(daemon.port);
+    let page = page.bearing(&page.bearing(&offered["token"]).post("/v1/claim", &json!({})).ok()["secret"]);
+    let mut events = page.get("/v1/events");
+    events.event("ready");
+    disk.fill(0);
+    disk.reins(&["revoke", offered["device"].as_str().unwrap()]).finish().ok();
+    assert_eq!(events.event("closed")["reason"], "unpaired");
+    assert_eq!(page.get("/v1/events").status, 401);
+    assert_eq!(disk.users_files(), before);
+}
+
+/// A size limit of 0 stands in for a copy-on-write disk, on which no byte of a file can be changed.
+#[test]
+fn revoke_holds_even_if_no_file_can_be_rewritten() {
+    let home = Home::new();
+    let daemon = home.serve(&[]);
+    let ((lost, id), (kept, _)) = (home.browser(&daemon), home.browser(&daemon));
+    Process::start(home.program("prlimit").args(["--fsize=0", REINS, "revoke", &id])).finish().ok();
+    let statuses = || [&lost, &kept].map(|page| page.get("/v1/events").status);
+    assert_eq!(statuses(), [401, 200]);
+
+    home.browser(&daemon);
+    assert!(!home.join(&format!(".reins/revoked.{id}")).exists());
+    assert_eq!(statuses(), [401, 200]);
+}
+
+#[test]
 fn a_limit_on_the_size_of_files_is_met_as_a_full_disk_is() {
     let home = Home::new();
     home.write(SETTINGS, "{}");

@@ -5,6 +5,7 @@ mod chat;
 mod home;
 mod hook;
 mod http;
+mod namespace;
 mod phone;
 mod plugin;
 mod process;
@@ -18,6 +19,7 @@ pub use chat::{Chat, text_of};
 pub use home::{Daemon, Home};
 pub use hook::{ATTENDED, HEADLESS, bash, payload};
 pub use http::Http;
+pub use namespace::Namespace;
 pub use phone::Phone;
 pub use plugin::{Plugged, assert_installs_cleanly};
 pub use process::Process;
@@ -74,4 +76,16 @@ pub fn until(what: &str, mut probe: impl FnMut() -> bool) {
 #[track_caller]
 pub fn assert_has(line: &serde_json::Value, field: &str, part: &str) {
     assert!(line[field].as_str().is_some_and(|text| text.contains(part)), "no {part:?} in {line:#}");
+}
+
+/// What a report of `reins doctor --json` says under this name, as lines of `level: detail`.
+#[track_caller]
+pub fn finding(report: &str, name: &str) -> String {
+    let parsed: serde_json::Value = serde_json::from_str(report).unwrap();
+    let checks = parsed["checks"].as_array().unwrap().iter().filter(|check| check["name"] == name);
+    let line =
+        |check: &serde_json::Value| ["level", "detail"].map(|key| check[key].as_str().unwrap()).join(": ");
+    let lines: Vec<_> = checks.map(line).collect();
+    assert!(!lines.is_empty(), "no {name} in {report}");
+    lines.join("\n")
 }

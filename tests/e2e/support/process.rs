@@ -71,6 +71,16 @@ impl Process {
         assert!(matches!(status, WaitStatus::Stopped(..)), "{status:?}");
     }
 
+    /// Attaches strace with these options, to hold up or fail system calls.
+    pub fn trace(&self, options: &[&str]) -> Self {
+        let pid = self.pid().to_string();
+        let strace =
+            Self::start(Command::new("strace").args(["-f", "-o", "/dev/null", "-p", &pid]).args(options));
+        let said = strace.stderr.recv_timeout(TIMEOUT).unwrap();
+        assert!(said.contains("attached"), "{said}");
+        strace
+    }
+
     pub fn is_running(&mut self) -> bool {
         self.child.try_wait().unwrap().is_none()
     }

@@ -1,0 +1,55 @@
+//! The key exchange with one address, which shows who is there.
+
+use crate::pairing::key::fingerprint;
+use crate::pairing::link::{HostKey, Route};
+use crate::protocol::limits;
+use crate::sys::wire::Wire;
+use crate::sys::{Context, Result};
+use ssh2::{HashType, MethodType, Session};
+use std::net::{SocketAddr, TcpStream};
+
+const FAMILIES: [(&str, &str); 3] = [
+    ("ed25519", "ssh-ed25519"),
+    ("ecdsa", "ecdsa-sha2-nistp256,ecdsa-sha2-nistp384,ecdsa-sha2-nistp521"),
+    ("rsa", "rsa-sha2-512,rsa-sha2-256"),
+];
+
+/// AES first: OpenSSL runs it in hardware, while libssh2's ChaCha20 is plain C.
+const CIPHERS: &str = "aes256-gcm@openssh.com,aes128-gcm@openssh.com,chacha20-poly1305@openssh.com,\
+                       aes256-ctr,aes192-ctr,aes128-ctr";
+
+/// An sshd that has proved which host key it holds.
+pub struct Host {
+    pub session: Session,
+    pub socket: Wire,
+    pub route: Route,
+    pub fingerprint: String,
+}
+
+impl Drop for Host {
+    fn drop(&mut self) {
+        // libssh2 would otherwise wait for a dead peer's goodbye, or leak the session.
+        self.socket.close();
+    }
+}
+
+pub fn handshake(route: &Route, target: SocketAddr, pins: &[HostKey]) -> Result<Host> {
+    let stream = TcpStream::connect_timeout(&target, limits::DIAL_TIMEOUT);
+    let stream = stream.map_err(|error| error.kind().to_string())?;
+    let socket = stream.try_clone().and_then(Wire::tcp).context("no socket")?;
+    let session = Session::new().context("no SSH session")?;
+    let mut host = Host { session, socket, route: route.clone(), fingerprint: String::new() };
+    host.session.set_tcp_stream(stream);
+    host.session.set_timeout(limits::DIAL_TIMEOUT.as_millis() as u32);
+
+    // The other families come last, so that a host without a pinned key is seen to be another host.
+    let mut families = FAMILIES;
+    families.sort_by_key(|(family, _)| !pins.iter().any(|pin| pin.family == *family));
+    let algorithms = families.map(|(_, algorithms)| algorithms).join(",");
+    let preferences =
+        [(MethodType::HostKey, &*algorithms), (MethodType::CryptCs, CIPHERS), (MethodType::CryptSc, CIPHERS)];
+    let shaken = preferences.into_iter().try_for_each(|(kind, list)| host.session.method_pref(kind, list));
+    shaken.and_then(|()| host.session.handshake()).map_err(|error| error.message().to_lowercase())?;
+    host.fingerprint = fingerprint(host.session.host_key_hash(HashType::Sha256).ok_or("no host key")?);
+    Ok(host)
+}

@@ -1,0 +1,115 @@
+//! Tailscale's HTTPS proxy, the simplest link to a phone.
+//!
+//! Whatever is served or listening already is the user's own. reins takes a port that nothing uses,
+//! keeps a receipt, and turns off only what a receipt names.
+
+mod cli;
+mod receipts;
+
+pub use cli::{ServeConfig, TailscaleCli};
+
+use crate::sys::paths::Paths;
+use crate::sys::{Error, Result, interfaces};
+use receipts::Receipt;
+
+/// A Tailscale that is up, and how it could serve the daemon's port.
+pub struct Tailscale {
+    cli: TailscaleCli,
+    paths: Paths,
+    name: String,
+    port: u16,
+    https_port: u16,
+    /// Whether it does so already.
+    pub is_serving: bool,
+}
+
+impl Tailscale {
+    pub fn find(paths: &Paths, port: u16) -> Result<Self> {
+        let cli = TailscaleCli::find()?;
+        let (name, config) = (cli.dns_name()?, cli.config()?);
+        let candidates = || [443].into_iter().chain(8443..8500);
+        let serving = config.https_ports().find(|&https_port| config.target(&name, https_port) == Some(port));
+        // If the daemon has moved, phones keep their address when our own entry follows it.
+        let ours = receipts::load(paths)?.into_iter().find(|receipt| receipt.holds(&config));
+        let is_free = |&https_port: &u16| !config.uses(https_port) && !interfaces::is_port_in_use(https_port);
+        let https_port = serving
+            .or(ours.map(|receipt| receipt.https_port))
+            .or_else(|| candidates().find(is_free))
+            .ok_or(Error::fixed("ports 443 and 8443 to 8499 are all in use", "see tailscale serve status"))?;
+        Ok(Self { cli, paths: paths.clone(), name, port, https_port, is_serving: serving.is_some() })
+    }
+
+    /// Where the app is, once served.
+    pub fn url(&self) -> String {
+        match self.https_port {
+            443 => format!("https://{}", self.name),
+            port => format!("https://{}:{port}", self.name),
+        }
+    }
+
+    fn arguments(&self) -> [String; 3] {
+        ["--bg".into(), format!("--https={}", self.https_port), format!("http://127.0.0.1:{}", self.port)]
+    }
+
+    /// What [`Self::serve`] runs, for a person to read.
+    pub fn command(&self) -> String {
+        self.cli.show_serve(&self.arguments())
+    }
+
+    /// Serves the port to the tailnet. Tailscale may ask the person to allow HTTPS first, and then either
+    /// waits or exits 0 having done nothing.
+    pub fn serve(&self) -> Result<()> {
+        let receipt = Receipt { name: self.name.clone(), https_port: self.https_port, port: self.port };
+        // Written first, in case this process is ended while Tailscale waits.
+        receipts::add(&self.paths, &receipt)?;
+        let said = self.cli.serve(&self.arguments());
+        let config = self.cli.config()?;
+        receipts::retain(&self.paths, |kept| kept.name != self.name || kept.holds(&config))?;
+        if receipt.holds(&config) {
+            return Ok(());
+        }
+        said?;
+        Err(Error::new(
+            format!("tailscale serves nothing at {}", self.url()),
+            "turn on HTTPS certificates for your tailnet, in the admin console under DNS, and try again",
+        ))
+    }
+}
+
+fn off(https_port: u16) -> [String; 3] {
+    // Without a path, `off` removes the user's other paths on that port too.
+    [format!("--https={https_port}"), "--set-path=/".into(), "off".into()]
+}
+
+/// Turns off what reins turned on, unless it has been changed since. Returns whether there was any.
+pub fn turn_off(paths: &Paths, dry_run: bool) -> Result<bool> {
+    let receipts = receipts::load(paths)?;
+    // With Tailscale uninstalled, nothing is served.
+    let Some(cli) = TailscaleCli::find().ok().filter(|_| !receipts.is_empty()) else { return Ok(false) };
+    let config = cli.config()?;
+    let ours: Vec<_> = receipts.iter().filter(|receipt| receipt.holds(&config)).collect();
+    if dry_run {
+        return Ok(!ours.is_empty());
+    }
+    for receipt in &ours {
+        let arguments = off(receipt.https_port);
+        cli.serve(&arguments)?;
+        if receipt.holds(&cli.config()?) {
+            let cause = format!("tailscale still serves port {}", receipt.https_port);
+            return Err(Error::new(cause, format!("run: {}", cli.show_serve(&arguments))));
+        }
+    }
+    receipts::retain(paths, |_| false)?;
+    Ok(!ours.is_empty())
+}
+
+/// The commands that would turn off whatever leads to these ports of ours without a receipt.
+pub fn leftovers(paths: &Paths, ports: &[u16]) -> Result<Vec<String>> {
+    let cli = TailscaleCli::find()?;
+    let (name, config, receipts) = (cli.dns_name()?, cli.config()?, receipts::load(paths)?);
+    let is_left = |&https_port: &u16| {
+        config.target(&name, https_port).is_some_and(|target| ports.contains(&target))
+            && !receipts.iter().any(|receipt| receipt.https_port == https_port && receipt.holds(&config))
+    };
+    Ok(config.https_ports().filter(is_left).map(|https_port| cli.show_serve(&off(https_port))).collect())
+}

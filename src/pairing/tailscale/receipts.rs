@@ -1,0 +1,45 @@
+//! `~/.reins/tailscale`: what reins has had Tailscale serve.
+
+use super::ServeConfig;
+use crate::sys::paths::Paths;
+use crate::sys::{Result, stored};
+use serde::{Deserialize, Serialize};
+
+const VERSION: u32 = 1;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Receipt {
+    /// The machine's name on the tailnet.
+    pub name: String,
+    pub https_port: u16,
+    /// The daemon's port.
+    pub port: u16,
+}
+
+impl Receipt {
+    /// Whether it is still served as reins left it.
+    pub fn holds(&self, config: &ServeConfig) -> bool {
+        config.target(&self.name, self.https_port) == Some(self.port)
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Receipts {
+    served: Vec<Receipt>,
+}
+
+pub fn load(paths: &Paths) -> Result<Vec<Receipt>> {
+    Ok(stored::load::<Receipts>(&paths.tailscale(), VERSION)?.served)
+}
+
+pub fn add(paths: &Paths, receipt: &Receipt) -> Result<()> {
+    stored::update(&paths.tailscale(), VERSION, |receipts: &mut Receipts| {
+        receipts.served.retain(|other| other != receipt);
+        receipts.served.push(receipt.clone());
+    })
+}
+
+pub fn retain(paths: &Paths, keeps: impl Fn(&Receipt) -> bool) -> Result<()> {
+    stored::update(&paths.tailscale(), VERSION, |receipts: &mut Receipts| receipts.served.retain(&keeps))
+}

@@ -20,13 +20,20 @@ interface Saved {
   vapid: { public: ArrayBuffer; private: string } | null;
   /** The ids of the machines that hold the subscription. */
   wakers: string[];
+  /** What encrypts drafts under app lock, until a machine gives a key. */
+  draftKey: CryptoKey | null;
 }
 
 /** One machine's credential, and what it last said of itself. */
 interface Pairing extends Api.Claimed {
   /** Its address, ending in a slash. */
   base: string;
+  /** Whether the machine asks for a passkey. */
   lock?: boolean;
+  /** Made without the passkey, so the lock does not cover it until the next unlock. */
+  addedWhileLocked?: boolean;
+  /** A new name for this phone that the machine has yet to hear. */
+  rename?: string;
 }
 
 /** A piece of the page that can bring itself up to date. */

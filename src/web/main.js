@@ -1,6 +1,9 @@
 // Starts the app. Links open before anything is drawn, and every screen but the inbox loads on use.
 
 import { startAlerts } from "./core/alerts.js";
+import { startDrafts } from "./core/drafts.js";
+import { startLock } from "./core/lock.js";
+import { startNames } from "./core/name.js";
 import { startStore } from "./core/store.js";
 import inbox from "./screens/inbox.js";
 import { h } from "./ui/dom.js";
@@ -30,6 +33,9 @@ const ROUTES = {
 
 try {
   await startStore();
+  startLock();
+  startDrafts();
+  startNames();
   startReceipts();
   startAlerts();
   watchKeyboard();

@@ -1,10 +1,10 @@
 // A card's content, whole or as a preview that says how much it leaves out.
 
 import { h } from "../ui/dom.js";
-import { marked } from "../ui/text.js";
+import { breakable, marked } from "../ui/text.js";
 import { diffView } from "./diff.js";
-import { isKnownNode, markdownView } from "./markdown.js";
 import { appendGradually, line } from "./gradual.js";
+import { isKnownNode, markdownView } from "./markdown.js";
 
 /** About what fits across a phone. */
 const COLUMNS = 40;
@@ -17,7 +17,9 @@ const OPTIONS = /(?<!\S)(--?[\w-]{1,24})/;
 
 /** @param {Api.Block} block */
 const isKnown = (block) =>
-  block.type === "markdown" ? block.nodes.every(isKnownNode) : ["command", "text", "field", "diff"].includes(block.type);
+  block.type === "markdown"
+    ? block.nodes.every(isKnownNode)
+    : ["command", "text", "field", "diff"].includes(block.type);
 
 /** Whether this app can show all of a card. A later daemon may send one that it cannot. @param {Api.Card} card */
 export const isUnderstood = ({ kind, blocks }) =>
@@ -50,13 +52,13 @@ export function measure({ blocks, reason, questions = [] }) {
 }
 
 /** A browser would break a line after an option's dash. @param {string} text */
-const options = (text) => text.split(OPTIONS).flatMap((part, i) => (i % 2 ? [h("span.whole", part)] : marked(part)));
+const options = (text) => text.split(OPTIONS).flatMap((part, i) => (i % 2 ? [h("span.whole", part)] : breakable(part)));
 
 /** What joins one command to another stands out, since that is where a second one hides. @param {string} text */
 const shell = (text) => text.split(OPERATORS).flatMap((part, i) => (i % 2 ? [h("b", part)] : options(part)));
 
 /** @param {string} spec @param {string} text */
-export function textView(spec, text, paint = marked) {
+export function textView(spec, text, paint = breakable) {
   const lines = linesOf(text);
   const row = (/** @type {number} */ i) => h("div", line(i < lines.length - 1 ? `${lines[i]}\n` : lines[i], paint));
   return appendGradually(h(spec), lines.length, row);

@@ -1,31 +1,18 @@
 // One request: who asks, what for, how long is left, and the way to answer.
 
-import { h, list, set, setText } from "../ui/dom.js";
+import { h, list } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { redraw } from "../ui/router.js";
 import { marked } from "../ui/text.js";
-import { count, hrefOf, place, timeLeft } from "../ui/words.js";
+import { count, hrefOf, place } from "../ui/words.js";
 import { blockView, measure, preview, textView } from "./blocks.js";
 import { questionViews } from "./questions.js";
+import { timerView } from "./timer.js";
 import { riskList, verdictView } from "./verdict.js";
 
 /** @typedef {import("../core/machine.js").Ask} Ask */
 
-const URGENT_MS = 15_000;
 const CARDS_A_FRAME = 5;
-
-/** @param {Ask} ask */
-function timer(ask) {
-  const el = h("span.timer", { role: "timer" });
-  const holding = ask.request.wait === "holding";
-  const update = () => {
-    const left = ask.deadline - Date.now();
-    setText(el, timeLeft(left));
-    set(el, "class", `timer ${left < URGENT_MS ? "bad" : holding ? "warn" : "plain"}`);
-    if (holding) el.style.setProperty("--left", `${Math.round((100 * left) / ask.span)}%`);
-  };
-  return { el, update };
-}
 
 /** @param {Ask} ask @param {"inbox" | "chat" | "alone"} where alone, it has the screen to itself */
 export function cardView(ask, where) {
@@ -36,7 +23,7 @@ export function cardView(ask, where) {
   const size = alone ? undefined : measure(card);
   const cut = size && !size.short;
   const level = alone ? 2 : 3;
-  const time = timer(ask);
+  const time = timerView(ask);
   const questions = cut ? [] : questionViews(ask);
   const verdict = verdictView(ask, cut ? href : undefined);
   const chat = where !== "chat" && session && hrefOf("session", machine.id, session);

@@ -1,7 +1,7 @@
 // A change to one file: numbered lines, with the changed part of an edited line picked out.
 
 import { h } from "../ui/dom.js";
-import { marked } from "../ui/text.js";
+import { breakable, marked } from "../ui/text.js";
 import { count } from "../ui/words.js";
 import { appendGradually, line } from "./gradual.js";
 
@@ -90,7 +90,7 @@ export function diffView(diff, limit) {
     "figure.diff",
     h(
       "figcaption",
-      h("span.path", marked(diff.path.slice(0, slash)), h("b", marked(diff.path.slice(slash)))),
+      h("span.path", breakable(diff.path.slice(0, slash)), h("b", breakable(diff.path.slice(slash)))),
       h("span.good", `+${diff.added}`),
       h("span.bad", `−${diff.removed}`),
       diff.note && h("small", marked(diff.note)),

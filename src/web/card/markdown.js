@@ -1,8 +1,10 @@
 // Markdown that the daemon has parsed. Only these tags are made, and only web addresses become links.
 
 import { h } from "../ui/dom.js";
-import { marked } from "../ui/text.js";
+import { breakable } from "../ui/text.js";
 import { appendGradually } from "./gradual.js";
+import { isSketch, sketchView } from "./sketch.js";
+import { tableView } from "./table.js";
 
 const TAGS = new Set("p ul ol li blockquote pre code em strong small del hr br table tr th td".split(" "));
 
@@ -15,14 +17,15 @@ export const isKnownNode = (node) =>
 function render(node, level) {
   const parts = new DocumentFragment();
   if (typeof node === "string") {
-    for (const part of marked(node)) parts.append(part);
+    for (const part of breakable(node)) parts.append(part);
     return parts;
   }
   const { tag, href = "", start, children = [] } = node;
   for (const child of children) parts.append(render(child, level));
   // An agent's headings keep their look, but stay below the card's in the page's outline.
   if (/^h[1-6]$/.test(tag)) return h(`h${level}.${tag}`, parts);
-  if (tag === "table") return h("div.wide", { tabindex: 0 }, h("table", parts));
+  if (tag === "table") return tableView(parts);
+  if (tag === "pre" && isSketch(parts.textContent ?? "")) return sketchView(parts.textContent ?? "");
   if (tag === "a" && /^https?:\/\//.test(href))
     return h("a", { href, target: "_blank", rel: "noopener noreferrer" }, parts);
   return h(TAGS.has(tag) ? tag : "span", { start }, parts);

@@ -4,12 +4,15 @@
 import { codeOf } from "../core/api.js";
 import { h, set, setText } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
-import { notice, showError } from "../ui/notice.js";
+import { showError, notice } from "../ui/notice.js";
+import { withOverflowSign } from "../ui/overflow.js";
 import { closeSheet, openSheet } from "../ui/sheet.js";
-import { marked } from "../ui/text.js";
+import { breakable, marked } from "../ui/text.js";
 import { ifUnanswered, place } from "../ui/words.js";
 import { isUnderstood } from "./blocks.js";
 import { answersOf } from "./questions.js";
+import { replyTo, saveReply } from "./reply.js";
+import { timerView } from "./timer.js";
 
 /** @typedef {import("../core/machine.js").Ask} Ask */
 
@@ -35,6 +38,7 @@ async function send(ask, verdict) {
   navigator.vibrate?.(8);
   try {
     await ask.machine.answer(ask, verdict);
+    saveReply(ask.machine, ask.request.id);
   } catch (error) {
     const { summary } = ask.request.card;
     const code = codeOf(error);
@@ -51,8 +55,17 @@ async function send(ask, verdict) {
   }
 }
 
-/** Which request a sheet is about. @param {Ask} ask */
-const subject = ({ request, machine }) => h("p.hint", marked(place(request.card.title, request.project, machine.name)));
+/** Which request a sheet is about, how long it has left, and what it asks. @param {Ask} ask */
+function subject(ask) {
+  const { card, project } = ask.request;
+  const time = timerView(ask);
+  const command = card.blocks.find((block) => block.type === "command")?.text ?? "";
+  return {
+    heading: h("div.first.hint", h("p", marked(place(card.title, project, ask.machine.name))), time.el),
+    what: h("pre.code", breakable(command && command.length < 2000 ? command : card.summary)),
+    options: { valid: () => isOpen(ask), update: time.update },
+  };
+}
 
 /** @param {Ask} ask */
 function allow(ask) {
@@ -60,22 +73,24 @@ function allow(ask) {
   const go = () => send(ask, { decision: "allow", answers: card.kind === "questions" ? answersOf(ask) : undefined });
   if (!card.risks.length) return go();
   const action = h("button.button.danger", { onclick: go }, "Allow anyway");
-  const command = card.blocks.find((block) => block.type === "command")?.text ?? "";
-  const what = h("pre.code", marked(command && command.length < 2000 ? command : card.summary));
-  openSheet("Allow this flagged request?", [subject(ask), riskList(card), what], { action, valid: () => isOpen(ask) });
+  const { heading, what, options } = subject(ask);
+  openSheet("Allow this flagged request?", [heading, riskList(card), what], { action, ...options });
 }
 
 /** @param {Ask} ask */
 function denyWithMessage(ask) {
-  const oninput = () => (ask.message = text.value);
+  const { machine, request } = ask;
+  const oninput = () => saveReply(machine, request.id, { message: text.value });
   const text = h(
     "textarea",
     { rows: 3, "aria-label": "Message", placeholder: "What should it do instead?", oninput },
-    ask.message,
+    replyTo(machine, request.id).message,
   );
   const onclick = () => send(ask, { decision: "deny", message: text.value.trim() || undefined });
   const action = h("button.button.danger", { onclick }, "Deny and send");
-  openSheet("Deny with a message", [subject(ask), text], { action, valid: () => isOpen(ask) });
+  const { heading, what, options } = subject(ask);
+  what.classList.add("brief");
+  openSheet("Deny with a message", [heading, withOverflowSign(what), text], { action, ...options });
 }
 
 /** @param {Ask} ask @param {string} [review] where to read the rest, if the card is cut */
@@ -100,7 +115,10 @@ export function verdictView(ask, review) {
     set(yes, "disabled", !review && (off || (kind === "questions" && !answersOf(ask))));
     for (const [decision, button] of Object.entries({ allow: yes, deny: no, desk }))
       set(button, "aria-busy", ask.sending === decision && "true");
-    setText(note, machine.connected ? ifUnanswered(request) : `No link to ${machine.name}. This may have ended already.`);
+    setText(
+      note,
+      machine.connected ? ifUnanswered(request) : `No link to ${machine.name}. This may have ended already.`,
+    );
     note.classList.toggle("warn", !machine.connected || request.silence === "runs");
   };
   const understood = isUnderstood(request.card);

@@ -2,6 +2,7 @@
 // the chat shows it. A session that cannot be written to says why in place of the box.
 
 import { codeOf } from "../core/api.js";
+import { draftOf } from "../core/drafts.js";
 import { attempt } from "../ui/attempt.js";
 import { fill, h, set } from "../ui/dom.js";
 import { fit } from "../ui/fields.js";
@@ -10,7 +11,6 @@ import { showError } from "../ui/notice.js";
 import { redraw } from "../ui/router.js";
 import { marked } from "../ui/text.js";
 import { sentence } from "../ui/words.js";
-import { draftOf } from "./drafts.js";
 
 /** Longer than the daemon takes to give up, so that its reason arrives. */
 const TIMEOUT_MS = 30_000;

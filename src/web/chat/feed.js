@@ -2,7 +2,7 @@
 // connections, so it is open only while the screen is in front of a person.
 
 import { codeOf } from "../core/api.js";
-import { readEvents } from "../core/link.js";
+import { readEvents } from "../core/stream.js";
 
 const RETRY_MS = 1000;
 

@@ -2,7 +2,7 @@
 
 /** @param {ArrayBuffer} bytes */
 export const encode = (bytes) =>
-  btoa(String.fromCharCode(...new Uint8Array(bytes)))
+  btoa(Array.from(new Uint8Array(bytes), (byte) => String.fromCharCode(byte)).join(""))
     .replace(/\+/g, "-")
     .replace(/\//g, "_")
     .replace(/=/g, "");

@@ -2,9 +2,8 @@
 // It counts as connected only from a whole snapshot until the pings stop.
 
 import { codeOf } from "./api.js";
+import { readEvents } from "./stream.js";
 
-/** `LINK_SILENCE` in the daemon's limits. */
-const SILENCE_MS = 13_000;
 /** A little over the daemon's `PING_INTERVAL`. */
 const OVERDUE_MS = 6500;
 /** How long a break reads "reconnecting" before it reads "offline". */
@@ -12,34 +11,6 @@ const GRACE_MS = 6000;
 const ACK_TIMEOUT_MS = 4000;
 
 /** @typedef {"connecting" | "connected" | "reconnecting" | "offline" | "locked" | "unpaired"} LinkState */
-
-/**
- * Reads a stream until it ends, falls silent or is aborted, and calls back with each piece's events.
- * @template T
- * @param {import("./api.js").Client} api @param {string} route @param {AbortController} attempt
- * @param {(events: T[]) => void} take
- */
-export async function readEvents(api, route, attempt, take) {
-  const expect = () => setTimeout(() => attempt.abort(), SILENCE_MS);
-  let timer = expect();
-  try {
-    const { body } = await api.send("GET", route, attempt.signal);
-    const reader = /** @type {ReadableStream} */ (body).pipeThrough(new TextDecoderStream()).getReader();
-    for (let rest = "", piece; !(piece = await reader.read()).done && !attempt.signal.aborted;) {
-      clearTimeout(timer);
-      timer = expect();
-      /** @type {string[]} */
-      const lines = piece.value.split("\n");
-      lines[0] = rest + lines[0];
-      rest = lines.pop() ?? "";
-      take(lines.filter((line) => line.startsWith("data:")).map((line) => JSON.parse(line.slice(5))));
-    }
-  } finally {
-    clearTimeout(timer);
-    // A stream that could not be understood would go on holding one of the browser's connections.
-    attempt.abort();
-  }
-}
 
 export class Link {
   /** @type {LinkState} */
@@ -55,6 +26,8 @@ export class Link {
   #ackDue = false;
   /** The daemon's own words, if it refused the stream. */
   cause = "";
+  /** Set while the app is locked. No stream opens then. */
+  suspended = false;
 
   /**
    * @param {import("./api.js").Client} api
@@ -81,6 +54,7 @@ export class Link {
 
   /** Opens a new stream now. */
   async open() {
+    if (this.suspended) return;
     this.close();
     if (this.#state === "reconnecting" && !this.#failures) this.#since = Date.now();
     const attempt = (this.#attempt = new AbortController());

@@ -1,124 +1,80 @@
-// App lock. The daemons check the passkey; this page only carries it, so hiding a screen is never
-// what keeps a request secret. One passkey and one gesture serve every machine.
+// App lock. Whether the app is locked is this phone's own fact. Each machine is also given the passkey,
+// as soon as it can be reached, and checks it: hiding a screen is never all that keeps a request secret.
 
-import { decode, encode } from "./base64.js";
-import { isLocked } from "./notes.js";
-import { machines, save, saved } from "./store.js";
+import { codeOf } from "./api.js";
+import { isLocked, machines, onChange, onNews, saved, savePairing, setUnlocked, showsLock } from "./store.js";
+import { APP } from "./vault.js";
 
 /** @typedef {import("./machine.js").Machine} Machine */
 
-const CHALLENGE_TIMEOUT_MS = 3000;
+/** `UNLOCK_LIFETIME` in the daemon's limits. */
+const UNLOCKED_MS = 300_000;
+const PROBE_MS = 3000;
 
-const random = () => crypto.getRandomValues(new Uint8Array(16));
+const otherTabs = new BroadcastChannel(`${APP} lock`);
+/** When the person last left the app, or 0 while they are in it. */
+let leftAt = 0;
 
-/** Why passkeys cannot work here, if they cannot. */
-export function obstacle() {
-  if (/^[\d.]+$|^\[/.test(location.hostname))
-    return "Passkeys need a host name. Pair through localhost or an HTTPS name, not an IP address.";
-  return "PublicKeyCredential" in window
-    ? ""
-    : "This browser has no passkeys at this address. They need HTTPS or localhost.";
-}
-
-export const isOn = () => isLocked(saved) || machines.some(({ link }) => link.state === "locked");
-
-/** @param {Promise<Credential | null>} prompt */
-async function gesture(prompt) {
-  try {
-    return /** @type {PublicKeyCredential} */ (await prompt);
-  } catch (error) {
-    if (/** @type {Error} */ (error).name !== "NotAllowedError") throw error;
-    throw new Error("The passkey was not confirmed. Try again.", { cause: error });
-  }
-}
-
-/** @param {Machine} machine @param {{key: string}} unlocked */
-function useKey({ api, link }, { key }) {
-  link.close("connecting");
-  api.key = key;
-  link.open();
-}
-
-/** Waits for every machine, then reports the first that failed. @param {Promise<unknown>[]} calls */
-async function all(calls) {
-  await Promise.allSettled(calls);
-  await Promise.all(calls);
-}
+/** Whether a passkey has opened the app or a machine, so that there is something to lock. */
+export const isUnlocked = () => (saved.passkey ? !isLocked() : machines.some(({ api }) => api.key));
 
 /** Turns the lock on at one machine. @param {Machine} machine */
 export async function enrol(machine) {
   if (!saved.passkey || machine.enrolling) return;
   machine.enrolling = true;
   try {
-    useKey(machine, await machine.api.call("POST", "lock", saved.passkey));
+    machine.useKeys(await machine.api.call("POST", "lock", saved.passkey));
+    if (isLocked()) machine.lock();
+    await savePairing(machine, { lock: true });
   } finally {
     machine.enrolling = false;
     machine.onChange();
   }
 }
 
-/** A machine that is away is enrolled when it next connects. */
-export async function turnOn() {
-  const name = `reins on ${machines[0].device.name}`;
-  /** @type {PublicKeyCredentialCreationOptions} */
-  const publicKey = {
-    rp: { name: "reins" },
-    user: { id: random(), name, displayName: name },
-    challenge: random(),
-    pubKeyCredParams: [-7, -8, -257].map((alg) => ({ type: "public-key", alg })),
-    authenticatorSelection: { userVerification: "required", residentKey: "discouraged" },
-  };
-  const credential = await gesture(navigator.credentials.create({ publicKey }));
-  const key = /** @type {AuthenticatorAttestationResponse} */ (credential.response).getPublicKey();
-  if (!key) throw new Error("This passkey is of a kind that reins cannot check. Try another passkey provider.");
-  await save((record) => (record.passkey = { id: encode(credential.rawId), public_key: encode(key) }));
-  await all(machines.filter(({ connected }) => connected).map(enrol));
-}
-
-export async function turnOff() {
-  const paired = machines.filter(({ link }) => link.state !== "unpaired");
-  const away = paired.find(({ connected }) => !connected);
-  if (away) throw new Error(`${away.name} must be connected and unlocked before app lock can be turned off.`);
-  await save((record) => (record.passkey = null));
-  await all(
-    paired.map(async (machine) => useKey(machine, await machine.api.call("DELETE", "lock").then(() => ({ key: "" })))),
-  );
+function lockThisTab() {
+  for (const machine of machines) if (machine.api.key) machine.lock();
+  setUnlocked(false);
 }
 
 export function lockNow() {
-  for (const { api, link } of machines.filter((machine) => machine.api.key)) {
-    // If this is lost, the key is still forgotten here, and lapses there.
-    api.call("DELETE", "unlock").catch(() => {});
-    link.close("locked");
-  }
+  lockThisTab();
+  otherTabs.postMessage("lock");
 }
 
-export async function unlock() {
-  const calls = machines
-    .filter(({ link }) => link.state === "locked")
-    .map(async (machine) => ({
-      machine,
-      ...(await machine.api.call("POST", "challenge", undefined, CHALLENGE_TIMEOUT_MS)),
-    }));
-  /** @type {{machine: Machine, challenge: string, passkey: string}[]} */
-  const asked = (await Promise.allSettled(calls)).flatMap((call) => (call.status === "fulfilled" ? [call.value] : []));
-  if (!asked.length) return all(calls);
-  /** @type {PublicKeyCredentialRequestOptions} */
-  const publicKey = {
-    challenge: new Uint8Array(asked.flatMap(({ challenge }) => [...decode(challenge)])),
-    allowCredentials: [...new Set(asked.map(({ passkey }) => passkey))].map((id) => ({
-      type: "public-key",
-      id: decode(id),
-    })),
-    userVerification: "required",
+/** A locked machine has no stream, so this asks whether it still knows the phone, and the passkey. @param {Machine} machine */
+async function probe(machine) {
+  const { api, link } = machine;
+  const answer = await api.call("GET", "push", undefined, PROBE_MS).then(() => "open", codeOf);
+  if (!machine.hidesContent || !machines.includes(machine)) return;
+  if ((answer === "unpaired" || answer === "locked") && answer !== link.state) link.close(answer);
+  if (answer !== "open") return;
+  if (!isLocked()) return link.open();
+  if (!machine.pairing.addedWhileLocked) await enrol(machine);
+}
+
+function probeLocked() {
+  for (const machine of machines) if (machine.link.state === "locked") probe(machine).catch(console.warn);
+}
+
+/** A suspended page has no timers, so it also looks when it comes back. */
+function lockIfLongAway() {
+  // A clock that has been set back says nothing of how long it was.
+  const isLong = leftAt > 0 && Math.abs(Date.now() - leftAt) > UNLOCKED_MS;
+  if (isLong && isUnlocked()) lockThisTab();
+  leftAt = document.hidden ? leftAt || Date.now() : 0;
+}
+
+export function startLock() {
+  otherTabs.onmessage = lockThisTab;
+  onNews(({ type, machine }) => type === "connected" && !machine.hello?.lock && enrol(machine).catch(console.warn));
+  // Once the lock screen is up, only the passkey takes it down.
+  onChange(() => saved.passkey && !isLocked() && showsLock() && setUnlocked(false));
+  const look = () => {
+    lockIfLongAway();
+    if (!document.hidden) probeLocked();
   };
-  const credential = await gesture(navigator.credentials.get({ publicKey }));
-  const response = /** @type {AuthenticatorAssertionResponse} */ (credential.response);
-  const assertion = {
-    client_data: encode(response.clientDataJSON),
-    authenticator_data: encode(response.authenticatorData),
-    signature: encode(response.signature),
-  };
-  const opened = asked.filter(({ passkey }) => passkey === encode(credential.rawId));
-  await all(opened.map(async ({ machine }) => useKey(machine, await machine.api.call("POST", "unlock", assertion))));
+  document.addEventListener("visibilitychange", look);
+  setInterval(look, PROBE_MS);
+  look();
 }

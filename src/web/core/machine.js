@@ -9,25 +9,24 @@ const HISTORY_KEPT = 200;
 /** What is known of an answer that the daemon took, until its stream says more. */
 const SENT = /** @type {const} */ ({
   allow: { outcome: "allowed", result: "Allow sent" },
+  answers: { outcome: "allowed", result: "Answer sent" },
   deny: { outcome: "denied", result: "Deny sent" },
   desk: { outcome: "desk", result: "Left to the desk" },
 });
 
 /**
- * An open request, and what has been typed for it. It lives through reconnections.
+ * An open request. It lives through reconnections.
  * @typedef {object} Ask
  * @property {Machine} machine
  * @property {Api.Request} request
  * @property {number} deadline by this device's clock
  * @property {number} span the most time that it had left
  * @property {Api.Decision} [sending]
- * @property {string} [message]
- * @property {{picked: number[], typed: string}[]} [choices]
  */
 
 /**
  * Something that just happened, as opposed to state.
- * @typedef {{machine: Machine} & ({type: "connected"} | {type: "asked", ask: Ask, live: boolean}
+ * @typedef {{machine: Machine} & ({type: "connected" | "unpaired"} | {type: "asked", ask: Ask, live: boolean}
  *   | {type: "resolved", resolved: Api.Resolved, ask?: Ask} | {type: "logged", entry: Api.Entry})} News
  */
 
@@ -50,6 +49,8 @@ export class Machine {
   sharesName = false;
   /** Turning app lock on ends the stream a moment before the key arrives. */
   enrolling = false;
+  /** What encrypts drafts. It comes and goes with the key to the app lock. */
+  storageKey = "";
 
   /** @param {Pairing} pairing @param {() => void} onChange @param {(news: News) => void} onNews */
   constructor(pairing, onChange, onNews) {
@@ -63,6 +64,7 @@ export class Machine {
       (event) => this.#apply(event),
       () => {
         if (this.hidesContent) this.#wipe();
+        if (this.link.state === "unpaired") onNews({ type: "unpaired", machine: this });
         onChange();
       },
     );
@@ -74,7 +76,7 @@ export class Machine {
   }
 
   get device() {
-    return (this.hello ?? this.pairing).device;
+    return this.pairing.device;
   }
 
   get connected() {
@@ -100,16 +102,30 @@ export class Machine {
       await this.api.call("POST", "reply", { type: "answer", id, ...verdict });
       const sent = { type: /** @type {const} */ ("resolved"), id, confirmed: false, by: this.device };
       // The stream has usually said so first.
-      if (this.state.asks.has(id)) this.#apply({ ...sent, ...SENT[verdict.decision] });
+      if (this.state.asks.has(id)) this.#apply({ ...sent, ...SENT[verdict.answers ? "answers" : verdict.decision] });
     } finally {
       ask.sending = undefined;
       this.onChange();
     }
   }
 
+  /** Connects again with what a passkey unlocked, or with nothing once the lock is off. */
+  useKeys({ key = "", storage_key = "" }) {
+    this.link.close("connecting");
+    [this.api.key, this.storageKey] = [key, storage_key];
+    this.link.open();
+  }
+
+  /** Ends the stream, and forgets the keys and all that the machine has said. */
+  lock() {
+    // If this is lost, the key is still forgotten here, and lapses there.
+    if (this.api.key) this.api.call("DELETE", "unlock").catch(() => {});
+    this.link.close(this.link.state === "unpaired" ? "unpaired" : "locked");
+  }
+
   #wipe() {
     this.state = this.#next = emptyState();
-    this.api.key = "";
+    this.api.key = this.storageKey = "";
   }
 
   /** @param {Api.Event} event */

@@ -10,6 +10,8 @@ export const REQUESTS = "requests";
 export const TURNS = "turns";
 /** The route that finds the waiting card. */
 export const NEXT = "#/next";
+/** Safari shows every notification, where other browsers replace one that has the same tag. */
+export const IGNORES_TAGS = /AppleWebKit/.test(navigator.userAgent) && !/Chrome\//.test(navigator.userAgent);
 
 /**
  * @typedef {object} Note
@@ -22,11 +24,11 @@ export const NEXT = "#/next";
 
 /** @typedef {{id: string, name: string}} Named */
 
-/** @param {Saved} saved */
-export const isLocked = ({ passkey, machines }) => Boolean(passkey) || machines.some(({ lock }) => lock);
+/** Whether app lock is on, here or at any machine. @param {Saved} saved */
+export const hasLock = ({ passkey, machines }) => Boolean(passkey) || machines.some(({ lock }) => lock);
 
 /** @param {Saved} saved */
-export const showsDetails = (saved) => saved.details && !isLocked(saved);
+export const showsDetails = (saved) => saved.details && !hasLock(saved);
 
 /** The whole of a card, if it is one short line with no flag. @param {Api.Card} card */
 function whole({ kind, risks, blocks: [block, ...more] }) {
@@ -60,16 +62,35 @@ export function turnNote(machine, { agent, kind, project, session = "" }) {
 }
 
 /** @param {ServiceWorkerRegistration} registration @param {Note} note @param {object} [more] other options */
-export function show(registration, { title, body, tag, route, answers }, more) {
+export async function show(registration, { title, body, tag, route, answers }, more) {
   const buttons = answers ? ["Allow", "Deny"] : [];
   const options = {
     body,
     tag,
     renotify: true,
     actions: buttons.map((word) => ({ action: word.toLowerCase(), title: word })),
-    data: { route, answers, at: Date.now() },
+    data: { tag, route, answers, at: Date.now() },
     icon: "icons/icon-192.png",
     badge: "icons/badge-96.png",
   };
-  return registration.showNotification(title, { ...options, ...more });
+  await registration.showNotification(title, { ...options, ...more });
+  if (IGNORES_TAGS) await closeOutdated(registration, () => false).catch(console.warn);
+}
+
+/**
+ * Closes each notification that a later one replaces, and those for requests if none is waiting.
+ * @param {ServiceWorkerRegistration} registration @param {() => boolean} noneWaits
+ * @returns {Promise<boolean>} whether there were any; iOS ignores the closing of a new one
+ */
+export async function closeOutdated(registration, noneWaits) {
+  // One that Safari showed by itself has only the push's own data.
+  const shown = (await registration.getNotifications()).map((notification) => {
+    const { wake, tag = !wake || wake === "needs_you" ? REQUESTS : TURNS, at = 0 } = notification.data ?? {};
+    return { notification, tag, at };
+  });
+  const outdated = shown.filter(
+    ({ tag, at }) => (tag === REQUESTS && noneWaits()) || shown.some((other) => other.tag === tag && other.at > at),
+  );
+  for (const { notification } of outdated) notification.close();
+  return outdated.length > 0;
 }

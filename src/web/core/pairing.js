@@ -1,10 +1,15 @@
 // Begins and ends pairings. A token goes only to the address that came with it.
 
-import { Client, codeOf } from "./api.js";
-import { save } from "./store.js";
+import { pairCommand } from "../ui/words.js";
+import { Client, codeOf, Refusal } from "./api.js";
+import { dropDrafts } from "./drafts.js";
+import { phoneName } from "./name.js";
+import { isLocked, machines, save, saved } from "./store.js";
 import { remember } from "./vault.js";
 
 /** @typedef {{token: string, base: string}} Offer */
+
+const FORGET_TIMEOUT_MS = 4000;
 
 /** The address of the machine that serves this app. */
 export const HOME = new URL("..", import.meta.url).href;
@@ -30,10 +35,12 @@ export function baseOf(text) {
 
 /** The pairings that a link offers. @param {string} link @returns {Offer[]} */
 export function offersIn(link) {
-  const [address, fragment] = link.split("#");
-  return new URLSearchParams(fragment).getAll("pair").map((value) => {
+  // An app that carries a link may encode its `#` and `=`.
+  const [address, fragment] = link.replace(/(#|%23)pair(=|%3D)/i, "#pair=").split("#");
+  const values = new URLSearchParams(fragment).getAll("pair");
+  return (values.length ? values : [""]).map((value) => {
     const [, token, other] = /^([\w-]+)(?:@(.+))?$/.exec(value) ?? [];
-    if (!token) throw new Error("That pairing link is damaged. Run reins pair again for a new one.");
+    if (!token) throw new Error("That pairing link is damaged. Run reins pair --url again for a new one.");
     return { token, base: baseOf(other ?? address) };
   });
 }
@@ -59,30 +66,54 @@ function deviceName() {
 /** Swaps a token or code for a secret, in place of any earlier pairing with that machine. @param {Offer} offer */
 export async function claim({ token, base }) {
   /** @type {Api.Claimed} */
-  const { machine, device, secret } = await new Client(base, token).call("POST", "claim", { name: deviceName() });
-  await save((saved) => {
-    const known = saved.machines.findIndex((pairing) => pairing.machine.id === machine.id);
-    saved.machines[known < 0 ? saved.machines.length : known] = { machine, device, secret, base };
+  const { machine, device, secret } = await new Client(base, token)
+    .call("POST", "claim", { name: phoneName() ?? deviceName() })
+    .catch((error) => {
+      if (codeOf(error) !== "unpaired") throw error;
+      throw new Refusal(
+        "unpaired",
+        `That pairing is unknown, used or expired. For a new one, run ${pairCommand(base)}`,
+      );
+    });
+  // A machine whose token was deleted has a new id.
+  const isReplaced = (/** @type {Pairing} */ old) =>
+    old.machine.id === machine.id || (old.base === base && old.machine.name === machine.name);
+  const replaced = machines.filter(({ pairing }) => isReplaced(pairing));
+  const isKnown = replaced.some(({ pairing }) => pairing.device.id === device.id && !pairing.addedWhileLocked);
+  const pairing = { machine, device, secret, base, addedWhileLocked: isLocked() && !isKnown };
+  await save((record) => {
+    const place = record.machines.findIndex(isReplaced);
+    record.machines = record.machines.filter((old) => !isReplaced(old));
+    record.machines.splice(place < 0 ? record.machines.length : place, 0, pairing);
   });
+  for (const { api } of replaced) endSecret(api);
   navigator.storage?.persist?.();
   return machine.name;
 }
 
 /**
- * Ends a pairing at both ends. The secret is dropped here whatever the machine says.
- * @param {import("./machine.js").Machine} machine
- * @returns {Promise<boolean>} whether the machine was told
+ * Ends this app's secret, and no other app's.
+ * @param {Client} api @returns {Promise<"unpaired" | "shared" | "untold">} what became of the device
  */
-export async function forget({ api, id, link }) {
-  link.close();
-  const told = await api.call("DELETE", "device", undefined, 4000).then(
-    () => true,
-    (error) => codeOf(error) === "unpaired",
+const endSecret = (api) =>
+  api.call("DELETE", "secret", undefined, FORGET_TIMEOUT_MS).then(
+    ({ unpaired }) => (unpaired ? "unpaired" : "shared"),
+    (error) => (codeOf(error) === "unpaired" ? "unpaired" : "untold"),
   );
-  await save((saved) => {
-    saved.machines = saved.machines.filter(({ machine }) => machine.id !== id);
-    if (!saved.machines.length) saved.passkey = null;
+
+/** Ends a pairing at both ends. The secret is dropped here whatever the machine says. @param {import("./machine.js").Machine} machine */
+export async function forget({ api, id, link, connected }) {
+  link.close();
+  const withdraw = () => api.call("DELETE", "push", undefined, FORGET_TIMEOUT_MS).catch(() => false);
+  const isWithdrawn = connected && saved.wakers.includes(id) && (await withdraw());
+  const outcome = await endSecret(api);
+  await save((record) => {
+    record.machines = record.machines.filter(({ machine }) => machine.id !== id);
+    if (!record.machines.length) record.passkey = null;
+    // One that stays listed may still hold the subscription, which is then replaced.
+    if (isWithdrawn || outcome === "unpaired") record.wakers = record.wakers.filter((other) => other !== id);
   });
+  dropDrafts(id);
   remember(`seen ${id}`);
-  return told;
+  return outcome;
 }

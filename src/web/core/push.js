@@ -1,6 +1,6 @@
 // Keeps every connected machine able to wake this app, and remembers why one cannot.
 
-import { changed, machines } from "./store.js";
+import { machines, reload } from "./store.js";
 import { register } from "./subscription.js";
 
 /** For each machine that has been tried, what stands in the way, or "". @type {Map<string, string>} */
@@ -35,7 +35,7 @@ async function sync() {
 
 /** Calls that come before their turn share one. */
 export function syncPush() {
-  if (!queued) latest = latest.then(sync).then(changed);
+  if (!queued) latest = latest.then(sync).then(reload).catch(console.warn);
   queued = true;
   return latest;
 }

@@ -3,9 +3,6 @@
 import { Machine } from "./machine.js";
 import { APP, remember, vault } from "./vault.js";
 
-/** `UNLOCK_LIFETIME` in the daemon's limits. */
-const UNLOCKED_MS = 300_000;
-
 /** @type {Machine[]} */
 export let machines = [];
 /** @type {Saved} */
@@ -18,13 +15,32 @@ const listeners = [];
 const otherTabs = new BroadcastChannel(APP);
 // A browser allows six connections to an origin, so only one hidden tab keeps its streams.
 let listensHidden = !navigator.locks;
-let hiddenAt = Date.now();
+/** Whether the passkey has been shown to this page. */
+let unlocked = false;
 
 /** @param {(typeof watchers)[0]} watcher */
 export const onChange = (watcher) => watchers.push(watcher);
 /** @param {(typeof listeners)[0]} listener */
 export const onNews = (listener) => listeners.push(listener);
 export const changed = () => watchers.forEach((watcher) => watcher());
+
+/** This phone's own fact, which nothing that a machine says can change. While it holds, no stream is open. */
+export const isLocked = () => Boolean(saved.passkey) && !unlocked;
+
+/** Whether the lock screen is due: the app is locked, or else every machine is. */
+export function showsLock() {
+  const paired = machines.filter(({ link }) => link.state !== "unpaired");
+  return (
+    isLocked() || (paired.length > 0 && paired.every(({ link, enrolling }) => link.state === "locked" && !enrolling))
+  );
+}
+
+/** @param {boolean} value */
+export function setUnlocked(value) {
+  unlocked = value;
+  machines.forEach(updateLink);
+  changed();
+}
 
 /** @param {string} id */
 export const machineById = (id) => machines.find((machine) => machine.id === id);
@@ -62,8 +78,16 @@ export async function save(change) {
   otherTabs.postMessage("saved");
 }
 
+/** @param {Machine} machine @param {Partial<Pairing>} changes */
+export const savePairing = ({ pairing }, changes) =>
+  save((record) => Object.assign(record.machines.find(({ secret }) => secret === pairing.secret) ?? {}, changes));
+
+/** Takes up what another tab or the service worker has saved. */
+export const reload = async () => applySaved(await vault());
+
 /** @param {Saved} record */
 function applySaved(record) {
+  if (saved?.passkey && !record.passkey) unlocked = false;
   saved = record;
   remember(
     "addresses",
@@ -75,51 +99,47 @@ function applySaved(record) {
       before.find((machine) => machine.pairing.secret === pairing.secret) ??
       new Machine(pairing, changed, (news) => listeners.forEach((listener) => listener(news))),
   );
-  for (const machine of machines) {
+  for (const [i, machine] of machines.entries()) {
+    machine.pairing = record.machines[i];
     machine.sharesName =
       record.machines.filter((other) => other.machine.name === machine.pairing.machine.name).length > 1;
   }
   for (const machine of before) if (!machines.includes(machine)) machine.link.close("unpaired");
-  for (const machine of machines) if (!before.includes(machine)) updateLink(machine);
+  for (const machine of machines)
+    if (!before.includes(machine) || machine.link.suspended !== isLocked()) updateLink(machine);
   changed();
 }
 
 /** @param {Machine} machine */
-function updateLink({ link }) {
+function updateLink(machine) {
+  const { link } = machine;
+  const resumes = link.suspended && link.state === "locked";
+  link.suspended = isLocked();
+  if (link.suspended) return machine.lock();
+  if (resumes) link.close("connecting");
   if (document.hidden && !listensHidden) link.close();
   else link.wake();
 }
 
-function visibilityChanged() {
-  if (document.hidden) hiddenAt = Date.now();
-  // A suspended page missed the daemon's event that its key lapsed, and still holds the cards.
-  else if (Date.now() - hiddenAt > UNLOCKED_MS) for (const { api, link } of machines) if (api.key) link.close("locked");
-  machines.forEach(updateLink);
-}
-
-/** Keeps names for offline visits, and extends app lock to a machine that never had it. @param {Machine} machine */
-async function reconcile(machine) {
-  const { pairing } = machine;
-  const { machine: about, device, lock } = /** @type {Api.Hello} */ (machine.hello);
-  if (
-    JSON.stringify([about, device, lock]) !== JSON.stringify([pairing.machine, pairing.device, Boolean(pairing.lock)])
-  ) {
-    // Another app on this device may have turned it off.
-    const lifted = pairing.lock && !lock;
-    Object.assign(pairing, { machine: about, device, lock });
-    await save((record) => {
-      Object.assign(record.machines.find(({ secret }) => secret === pairing.secret) ?? {}, pairing);
-      if (lifted) record.passkey = null;
-    });
+/** Keeps what a machine says of itself and of this phone, for offline visits. @param {import("./machine.js").News} news */
+async function keepFacts({ type, machine }) {
+  const { pairing, hello, id } = machine;
+  if (type === "connected" && hello) {
+    const facts = { machine: hello.machine, device: hello.device, lock: hello.lock };
+    if (JSON.stringify({ ...pairing, ...facts }) !== JSON.stringify(pairing)) await savePairing(machine, facts);
   }
-  if (saved.passkey && !lock) await (await import("./lock.js")).enrol(machine);
+  // Revoking a device takes its app lock and its push registration with it.
+  if (type === "unpaired" && machines.includes(machine)) {
+    if (pairing.lock) await savePairing(machine, { lock: false });
+    if (saved.wakers.includes(id)) await save((record) => (record.wakers = record.wakers.filter((one) => one !== id)));
+  }
 }
 
 export async function startStore() {
-  applySaved(await vault());
-  otherTabs.onmessage = async () => applySaved(await vault());
-  onNews((news) => news.type === "connected" && reconcile(news.machine).catch(console.warn));
-  document.addEventListener("visibilitychange", visibilityChanged);
+  await reload();
+  otherTabs.onmessage = reload;
+  onNews((news) => keepFacts(news).catch(console.warn));
+  document.addEventListener("visibilitychange", () => machines.forEach(updateLink));
   for (const name of ["online", "offline"]) addEventListener(name, () => machines.forEach(updateLink));
   navigator.locks?.request(APP, () => {
     listensHidden = true;

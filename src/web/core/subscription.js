@@ -11,9 +11,15 @@ const TIMEOUT_MS = 20_000;
 
 /** @typedef {{id: string, api: import("./api.js").Client}} Peer */
 
-/** @param {Saved} saved */
-const isWanted = ({ muted, machines }) =>
-  Notification.permission === "granted" && !muted.includes(REQUESTS) && machines.length > 0;
+/** Only "denied" means no: a Home Screen app that has the permission can read "default". @param {Saved} saved */
+const isOff = ({ muted, machines }) =>
+  Notification.permission === "denied" || muted.includes(REQUESTS) || !machines.length;
+
+/** Whether a machine that was forgotten may still hold the subscription. @param {Saved} saved */
+const isLeaked = ({ wakers, machines }) => wakers.some((id) => !machines.some(({ machine }) => machine.id === id));
+
+/** For when the subscription that the machines hold has ended. */
+const clearWakers = () => vault((saved) => (saved.wakers = []));
 
 async function newKey() {
   const pair = await crypto.subtle.generateKey({ name: "ECDSA", namedCurve: "P-256" }, true, ["sign"]);
@@ -38,7 +44,7 @@ async function subscribe(registration, afresh) {
   const silence = new Promise((_, reject) => setTimeout(reject, TIMEOUT_MS, new Error("it did not answer")));
   const options = { userVisibleOnly: true, applicationServerKey: vapid.public };
   const subscription = await Promise.race([
-    pushManager.getSubscription().then((held) => held ?? pushManager.subscribe(options)),
+    pushManager.getSubscription().then((held) => held ?? clearWakers().then(() => pushManager.subscribe(options))),
     silence,
   ]);
   const { endpoint, keys } = subscription.toJSON();
@@ -68,11 +74,13 @@ export const register = (registration, peers) =>
     const saved = await vault();
     // Another app on this device may hold the registration, so only our own is withdrawn.
     const withdraw = () => Promise.all(peers.filter(({ id }) => saved.wakers.includes(id)).map((peer) => tell(peer)));
-    if (!isWanted(saved)) return void (await Promise.all([unsubscribe(registration), withdraw()]));
+    if (isOff(saved)) return void (await Promise.all([unsubscribe(registration), withdraw()]));
+    if (Notification.permission !== "granted" && !(await registration.pushManager.getSubscription()))
+      return void (await clearWakers());
     const offer = async (/** @type {boolean} */ afresh) => {
       const subscription = await subscribe(registration, afresh);
       return Promise.all(peers.map((peer) => tell(peer, subscription)));
     };
-    const refusals = await offer(false);
+    const refusals = await offer(isLeaked(saved));
     return refusals.some((refusal) => codeOf(refusal) === "gone") ? offer(true) : refusals;
   });

@@ -43,7 +43,7 @@ export async function vault(change) {
   const records = transaction.objectStore("app");
   const request = records.get("saved");
   /** @type {Saved} */
-  const saved = { machines: [], passkey: null, muted: [], details: false, vapid: null, wakers: [] };
+  const saved = { machines: [], passkey: null, muted: [], details: false, vapid: null, wakers: [], draftKey: null };
   request.onsuccess = () => {
     Object.assign(saved, request.result);
     if (!change) return;

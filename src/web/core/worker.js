@@ -1,12 +1,13 @@
 // The page's side of the service worker. A new version takes over as soon as a reload would lose
 // nothing that the person has typed or unlocked.
 
-import { asks, machines, onChange, onNews } from "./store.js";
+import { isUnlocked } from "./lock.js";
+import { asks, onChange, onNews } from "./store.js";
 
 const busy = () =>
   document.querySelector("dialog[open], [data-unsaved], [aria-busy], textarea:focus") ||
-  machines.some(({ api }) => api.key) ||
-  asks().some((ask) => ask.sending || ask.message || ask.choices?.some(({ picked, typed }) => picked.length || typed));
+  isUnlocked() ||
+  asks().some(({ sending }) => sending);
 
 export async function startWorker() {
   const workers = navigator.serviceWorker;

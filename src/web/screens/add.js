@@ -1,7 +1,7 @@
 // Pairs from inside the app, by code, pasted link or camera. With no machine yet, it is the welcome.
 
 import { baseOf, claim, HOME, offersIn } from "../core/pairing.js";
-import { machines } from "../core/store.js";
+import { machineById, machines } from "../core/store.js";
 import { attempt } from "../ui/attempt.js";
 import { h, set, setText } from "../ui/dom.js";
 import { VERBATIM } from "../ui/fields.js";
@@ -9,19 +9,21 @@ import { report } from "../ui/notice.js";
 import { heading, innerScreen } from "../ui/parts.js";
 import { replace } from "../ui/router.js";
 import { closeSheet, openSheet } from "../ui/sheet.js";
+import { pairCommand } from "../ui/words.js";
 
+const IS_LINK = /pair(=|%3D)/i;
 const SCAN_MS = 150;
 /** Safari cannot, and an iPhone's own camera would open the link outside the installed app. */
 const SCANS = "BarcodeDetector" in window;
 
 /** @param {string} text @param {string} address */
 function offersFrom(text, address) {
-  if (text.includes("pair=")) return offersIn(text.replace(/\s/g, ""));
+  if (IS_LINK.test(text)) return offersIn(text.replace(/\s/g, ""));
   if (text.includes(":")) throw new Error("That link is not for a browser. Run reins pair --url for one that is.");
   // Keyboards turn hyphens into dashes.
   const token = text.replace(/[\s\u2010-\u2015]/g, "");
   if (!/^[\w-]+$/.test(token))
-    throw new Error("Enter the code that reins pair printed, such as 7KQ2-M9XD-4HTB, or paste its link.");
+    throw new Error("Enter the code that reins pair --url printed, such as 7KQ2-M9XD-4HTB, or paste its link.");
   if (!address) throw new Error("Enter the machine’s address too: the one that you gave to reins pair --url.");
   return [{ token, base: baseOf(address) }];
 }
@@ -47,8 +49,9 @@ async function scan() {
   }
 }
 
-/** @returns {Page} */
-export default function add() {
+/** @param {string} [again] the id of a machine that is being paired again @returns {Page} */
+export default function add(again = "") {
+  const known = machineById(again)?.pairing.base;
   const first = !machines.length;
   const homePaired = machines.some(({ pairing, link }) => pairing.base === HOME && link.state !== "unpaired");
   const code = h("input.mono", { ...VERBATIM, placeholder: "XXXX-XXXX-XXXX", enterkeyhint: "go" });
@@ -56,14 +59,14 @@ export default function add() {
     ...VERBATIM,
     inputmode: "url",
     placeholder: "https://laptop.example.net",
-    value: homePaired ? "" : HOME.slice(0, -1),
+    value: (known ?? (homePaired ? "" : HOME)).slice(0, -1),
   });
   const addressField = h("label.entry", "Address", address);
   const problem = h("p.problem.bad", { role: "alert" });
 
   const oninput = () => {
     set(form, "data-unsaved", Boolean(code.value));
-    set(addressField, "hidden", code.value.includes("pair="));
+    set(addressField, "hidden", IS_LINK.test(code.value));
     setText(problem, "");
   };
   const pair = async () => {
@@ -94,10 +97,12 @@ export default function add() {
   );
   const how = [
     "On the machine, run ",
-    h("code", "reins pair --url"),
-    ` with its address. Then ${SCANS ? "scan the QR code, or enter the code" : "enter the code or link"} here.`,
+    h("code", known ? pairCommand(known) : "reins pair --url"),
+    `${known ? "" : " with its address"}. Then ${SCANS ? "scan the QR code, or enter the code" : "enter the code or link"} here.`,
+    !first && !known && " The phone’s own camera would open it as a separate app, with a separate inbox.",
   ];
-  if (!first) return { title: "Add a machine", el: innerScreen("Add a machine", "#/machines", h("p.hint", how), form) };
+  const title = known ? "Pair again" : "Add a machine";
+  if (!first) return { title, el: innerScreen(title, "#/machines", h("p.hint", how), form) };
   const welcome = h(
     "div.blank",
     h("img.logo", { src: "icons/icon.svg", alt: "" }),

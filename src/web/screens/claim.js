@@ -10,6 +10,7 @@ import { restartDelay } from "../ui/guard.js";
 import { notice, report } from "../ui/notice.js";
 import { heading } from "../ui/parts.js";
 import { replace } from "../ui/router.js";
+import { showSeparateAppNote } from "../ui/separate.js";
 
 /** @typedef {import("../ui/dom.js").Child} Child */
 
@@ -52,6 +53,10 @@ export default function claimScreen(link) {
             "ol.steps",
             steps.map((step) => h("li", h("span", step))),
           ),
+          h(
+            "p.hint",
+            "Already have reins for another machine? Paste the link there, under Machines, or this becomes a separate app.",
+          ),
         ],
         h("button.button.primary", { onclick: copy }, "Copy pairing link"),
         h("button.button.quiet", { onclick: resolve }, "Pair this browser instead"),
@@ -63,7 +68,7 @@ export default function claimScreen(link) {
     const { host } = new URL(offer.base);
     const question = [
       h("p.address", host),
-      h("p", "Its requests will appear in your inbox. Add it only if you just ran reins pair there."),
+      h("p", "Its requests will appear in your inbox. Add it only if you just ran reins pair --url there."),
     ];
     if (!isTrusted(offer) && !(await ask("Add this machine?", question, "Add machine", "Don’t add"))) return;
     for (;;) {
@@ -89,10 +94,12 @@ export default function claimScreen(link) {
 
   const run = async () => {
     const offers = offersIn(link);
-    if (shouldInstall() && !machines.length) await suggestInstall();
+    const isFirst = !machines.length;
+    if (shouldInstall() && isFirst) await suggestInstall();
     let failure;
     for (const offer of offers) await follow(offer).catch((error) => (failure = error));
     if (failure) throw failure;
+    if (isFirst && offers.length === 1) showSeparateAppNote();
     replace("#/");
   };
   run().catch((error) =>

@@ -1,7 +1,9 @@
 // What needs the person, then what is still running, then what has happened. It says "all clear"
 // only of machines that are connected.
 
+import { arrivalsView } from "../card/arrivals.js";
 import { cardList } from "../card/card.js";
+import { unsentList } from "../card/unsent.js";
 import { permission, turn } from "../core/alerts.js";
 import { REQUESTS } from "../core/notes.js";
 import { asks, atDesk, entries, machines, save, saved, sessions } from "../core/store.js";
@@ -10,6 +12,7 @@ import { fill, h, set, setText } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { blank, callout, links, tabScreen } from "../ui/parts.js";
 import { historyList, sessionList } from "../ui/rows.js";
+import { separateAppNote } from "../ui/separate.js";
 import { count } from "../ui/words.js";
 
 let away = false;
@@ -35,12 +38,15 @@ export default function inbox() {
   const link = links();
   const label = h("h2.label");
   const cards = cardList("inbox");
+  const arrivals = arrivalsView(cards.el);
+  const unsent = unsentList();
   const desk = sessionList();
   const needs = h("section.stack", label, cards.el, desk.el);
   const clear = h("div.blank");
   const running = h("a.row.single", { href: "#/sessions" });
   const runningGroup = h("div.group", running);
   const offer = alertsOffer();
+  const separate = separateAppNote();
   const history = historyList();
 
   let newest = 0;
@@ -75,11 +81,26 @@ export default function inbox() {
     ]);
 
     set(offer, "hidden", !heard.length || permission() !== "default" || saved.muted.includes("offer"));
+    separate.update();
     history.show(entries());
+    unsent.update();
+    arrivals.show(open);
   };
   return {
     title: "Inbox",
-    el: tabScreen("Inbox", link.pill, needs, link.notes, clear, runningGroup, offer, history.el),
+    el: tabScreen(
+      "Inbox",
+      link.pill,
+      needs,
+      unsent.el,
+      link.notes,
+      clear,
+      runningGroup,
+      offer,
+      separate.el,
+      history.el,
+      arrivals.el,
+    ),
     update,
   };
 }

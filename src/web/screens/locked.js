@@ -1,13 +1,22 @@
-// What app lock shows. There is nothing behind it: the daemons have sent nothing.
+// What app lock shows. There is nothing behind it: no stream is open.
 
+import { dropObsolete, guarded, isObsolete } from "../core/passkey.js";
 import { machines } from "../core/store.js";
-import { h } from "../ui/dom.js";
+import { h, list, set, setText } from "../ui/dom.js";
 import { confirmForget } from "../ui/forget.js";
 import { icon } from "../ui/icons.js";
-import { heading, unlock } from "../ui/parts.js";
+import { showError, notice } from "../ui/notice.js";
+import { heading, trouble, unlock } from "../ui/parts.js";
+
+/** @param {import("../core/machine.js").Machine[]} some */
+const namesOf = (some) => some.map(({ name }) => name).join(", ");
 
 /** @returns {Page} */
 export default function locked() {
+  const revoked = h("div.stack");
+  const showRevoked = list(revoked, (machine) => machine, trouble);
+  const added = h("p");
+  const lost = h("button.button.quiet", { onclick: () => confirmForget(guarded(), "#/") });
   const el = h(
     "div.screen.gate",
     h(
@@ -15,12 +24,22 @@ export default function locked() {
       h("span.disc.large.good", icon("lock")),
       heading("reins is locked"),
       h("p", "Unlock with your face, fingerprint or passcode."),
+      added,
     ),
-    h(
-      "div.choices",
-      h("button.button.primary", { onclick: unlock }, "Unlock"),
-      h("button.button.quiet", { onclick: () => confirmForget(machines, "#/") }, "Lost the passkey? Forget this phone"),
-    ),
+    revoked,
+    h("div.choices", h("button.button.primary", { onclick: unlock }, "Unlock"), lost),
   );
-  return { title: "Locked", el };
+  let dropping = false;
+  const update = () => {
+    showRevoked(machines.filter(({ link }) => link.state === "unpaired"));
+    const fresh = namesOf(machines.filter((machine) => !guarded().includes(machine)));
+    set(added, "hidden", !fresh);
+    setText(added, `${fresh} is paired, and will appear once you unlock.`);
+    setText(lost, `Lost the passkey? Forget ${fresh ? namesOf(guarded()) : "this phone"}`);
+    if (dropping || !isObsolete()) return;
+    dropping = true;
+    const text = "App lock is off, since its pairings have ended. Turn it on again under This phone.";
+    dropObsolete().then(() => notice({ text, tone: "warn", icon: "lock" }), showError);
+  };
+  return { title: "Locked", el, update };
 }

@@ -4,28 +4,10 @@ import { machineById } from "../core/store.js";
 import { attempt } from "../ui/attempt.js";
 import { fill, h, set } from "../ui/dom.js";
 import { confirmForget } from "../ui/forget.js";
-import { report } from "../ui/notice.js";
+import { showHandoff } from "../ui/handoff.js";
 import { openers } from "../ui/openers.js";
 import { blank, fact, innerScreen, trouble } from "../ui/parts.js";
-import { openSheet } from "../ui/sheet.js";
-import { clock, linkState } from "../ui/words.js";
-
-/** @param {import("../core/machine.js").Machine} machine */
-async function showCode({ api, pairing }) {
-  const { code, token, expires_in_ms } = await api.call("POST", "handoff");
-  const expires = Date.now() + expires_in_ms;
-  const copy = attempt(async () => {
-    await navigator.clipboard.writeText(`${pairing.base}#pair=${token}`);
-    report("Link copied");
-  });
-  const advice = `Open reins from your Home Screen and enter this code, or paste the link. It works once, until ${clock(expires)}.`;
-  const action = h("button.button.primary", { onclick: copy }, "Copy link");
-  openSheet("Pair the installed app", [h("p.hint", advice), h("p.pairing-code", code)], {
-    action,
-    dismiss: "Done",
-    valid: () => Date.now() < expires,
-  });
-}
+import { linkState } from "../ui/words.js";
 
 /** @param {string} id @returns {Page} */
 export default function machineScreen(id) {
@@ -37,7 +19,11 @@ export default function machineScreen(id) {
   const link = trouble(machine);
   const open = openers(() => [machine]);
   const facts = h("dl.group.padded.facts");
-  const handoff = h("button.group.row.action", { onclick: attempt(() => showCode(machine)) }, "Pair the installed app");
+  const handoff = h(
+    "button.group.row.action",
+    { onclick: attempt(() => showHandoff(machine, "installed")) },
+    "Pair the installed app",
+  );
   const forget = h(
     "button.group.row.action.bad",
     { onclick: () => confirmForget([machine], "#/machines") },

@@ -1,24 +1,24 @@
 // This phone's own settings. Each part is a view, and each switch shows what is true now.
 
-import * as lock from "../core/lock.js";
+import { isUnlocked, lockNow } from "../core/lock.js";
+import { nameOn, phoneName, rename } from "../core/name.js";
+import * as lock from "../core/passkey.js";
 import { machines } from "../core/store.js";
 import { alertsView } from "../ui/alerts.js";
-import { h, set } from "../ui/dom.js";
+import { h, set, setText } from "../ui/dom.js";
 import { confirmForget } from "../ui/forget.js";
-import { report, showError } from "../ui/notice.js";
+import { showError, report } from "../ui/notice.js";
 import { section, tabScreen } from "../ui/parts.js";
 import { toggle } from "../ui/toggle.js";
 
 /** @returns {View} */
 function name() {
-  const rename = async () => {
+  const namesOf = (/** @type {typeof machines} */ some) => some.map(({ name }) => name).join(", ");
+  const commit = async () => {
     const wanted = input.value.trim();
-    if (!wanted) return;
-    const calls = machines.map(async ({ api, device }) => {
-      await api.call("POST", "device", { name: wanted });
-      device.name = wanted;
-    });
-    await Promise.all(calls).then(() => report(`Renamed to ${wanted}`), showError);
+    if (wanted && machines.some((machine) => nameOn(machine) !== wanted))
+      await rename(wanted).then(() => report(`Renamed to ${wanted}`), showError);
+    set(input, "data-unsaved", false);
   };
   const input = h("input", {
     maxlength: 64,
@@ -26,20 +26,23 @@ function name() {
     enterkeyhint: "done",
     oninput: () => set(input, "data-unsaved", true),
     onkeydown: (/** @type {KeyboardEvent} */ { key }) => key === "Enter" && input.blur(),
-    onchange: () => rename().then(() => set(input, "data-unsaved", false)),
+    onblur: commit,
   });
+  const hint = h("p.hint");
   const update = () => {
-    if (document.activeElement !== input && !input.hasAttribute("data-unsaved"))
-      input.value = machines[0]?.device.name ?? "";
+    if (document.activeElement !== input && !input.hasAttribute("data-unsaved")) input.value = phoneName() ?? "";
+    const paired = machines.filter(({ link }) => link.state !== "unpaired");
+    const behind = namesOf(paired.filter(({ pairing, connected }) => pairing.rename && !connected));
+    const sentences = [
+      "The history shows it beside what you answer.",
+      ...paired.flatMap((machine) =>
+        nameOn(machine) === phoneName() ? [] : [`${machine.name} calls it ${nameOn(machine)}.`],
+      ),
+      behind && `${behind} will get the new name when it connects.`,
+    ];
+    setText(hint, sentences.join(" ").trim());
   };
-  return {
-    el: h(
-      "section",
-      h("label.group.row.single", "Name", input),
-      h("p.hint", "The history shows it beside what you answer."),
-    ),
-    update,
-  };
+  return { el: h("section", h("label.group.row.single", "Name", input), hint), update };
 }
 
 /** @returns {View} */
@@ -50,12 +53,12 @@ function appLock() {
     (on) => (on ? lock.turnOn() : lock.turnOff()),
     () => !lock.obstacle(),
   );
-  const now = h("button.row.action", { onclick: lock.lockNow }, "Lock now");
+  const now = h("button.row.action", { onclick: lockNow }, "Lock now");
   const about =
     "Asks for your face, fingerprint or passcode when reins opens, and after five minutes away. Each machine checks it before it sends anything.";
   const update = () => {
     main.update();
-    set(now, "hidden", !machines.some(({ api }) => api.key));
+    set(now, "hidden", !isUnlocked());
   };
   return { el: section("Security", h("div.group", main.el, now), h("p.hint", lock.obstacle() || about)), update };
 }

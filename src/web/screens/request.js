@@ -5,6 +5,8 @@ import { cardView } from "../card/card.js";
 import { machineById } from "../core/store.js";
 import { fill, h, set } from "../ui/dom.js";
 import { ignoreTaps } from "../ui/guard.js";
+import { icon } from "../ui/icons.js";
+import { visibleBand } from "../ui/overflow.js";
 import { blank, innerScreen, trouble } from "../ui/parts.js";
 import { back, replace } from "../ui/router.js";
 import { ending, linkState } from "../ui/words.js";
@@ -18,13 +20,27 @@ export default function request(machineId, id) {
   /** @type {View | undefined} */
   let card;
 
+  const scrollOn = () => scrollBy({ top: 0.8 * (visibleBand().bottom - visibleBand().top), behavior: "smooth" });
+  const more = h("button.float", { "data-side": "below", onclick: scrollOn }, icon("send"), "More below");
+  const showMore = () => {
+    const last = card?.el.querySelector(".content")?.lastElementChild;
+    set(more, "hidden", !last || last.getBoundingClientRect().bottom < visibleBand().bottom + 4);
+  };
+  addEventListener("scroll", showMore, { passive: true });
+  const sizes = new ResizeObserver(showMore);
+  sizes.observe(el);
+
   const update = () => {
     const ask = machine?.state.asks.get(id);
     link?.update();
     set(absent, "hidden", Boolean(ask ?? card));
     if (ask) {
-      if (!card) el.append((card = cardView(ask, "alone")).el);
+      if (!card) {
+        el.append((card = cardView(ask, "alone")).el);
+        card.el.querySelector(".verdict")?.prepend(more);
+      }
       card.update?.();
+      showMore();
     } else if (card) {
       if (!card.el.isConnected) return;
       card.el.remove();
@@ -35,13 +51,20 @@ export default function request(machineId, id) {
       fill(absent, text, () => blank("clock", text, `The request will appear once ${machine.name} answers.`));
     } else {
       const entry = machine?.state.history.get(id);
-      const { text, icon, tone } =
-        machine && entry
-          ? ending(entry, machine)
-          : /** @type {const} */ ({ text: "Ended", icon: "clock", tone: "plain" });
-      const leave = h("button.button", { onclick: () => replace("#/") }, "Go to the inbox");
-      fill(absent, text, () => [blank(icon, text, "This request is no longer open.", tone), leave]);
+      const {
+        text,
+        icon: name,
+        tone,
+      } = machine && entry
+        ? ending(entry, machine)
+        : /** @type {const} */ ({ text: "Ended", icon: "clock", tone: "plain" });
+      const toInbox = h("button.button", { onclick: () => replace("#/") }, "Go to the inbox");
+      fill(absent, text, () => [blank(name, text, "This request is no longer open.", tone), toInbox]);
     }
   };
-  return { title: "Request", el, update };
+  const leave = () => {
+    removeEventListener("scroll", showMore);
+    sizes.disconnect();
+  };
+  return { title: "Request", el, update, leave };
 }

@@ -1,6 +1,6 @@
 // Starts an agent on a machine: a folder, an agent and a first message.
 
-import { draftOf } from "../chat/drafts.js";
+import { draftOf } from "../core/drafts.js";
 import { machineById, machines } from "../core/store.js";
 import { recall, remember } from "../core/vault.js";
 import { attempt } from "../ui/attempt.js";
@@ -99,6 +99,7 @@ export default function startScreen(machineId = "") {
   );
   const update = () => {
     link.update();
+    if (message.value !== draft.text) message.value = draft.text;
     if (machine.connected && !asked) explaining(load);
     asked = machine.connected;
   };

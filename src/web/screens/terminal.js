@@ -17,6 +17,12 @@ import { hrefOf, sentence } from "../ui/words.js";
 
 /** A keyboard that slides in changes the size many times. */
 const SETTLE_MS = 120;
+/** @type {Record<string, string>} */
+const WAITS = {
+  opening: "Opening…",
+  stalled: "No answer. This screen may be out of date.",
+  reconnecting: "Reconnecting…",
+};
 
 /**
  * Lets a swipe scroll a full-screen program, which has no scrollback.
@@ -115,7 +121,7 @@ export default function terminalScreen(machineId, kind = "home", of) {
     set(status, "data-state", state);
     set(grid.el, "data-live", state === "live");
     fill(status, [state], () => [
-      h("div", marked(reason ? sentence(reason) : state === "opening" ? "Opening…" : "Reconnecting…")),
+      h("div", marked(reason ? sentence(reason) : (WAITS[state] ?? ""))),
       reason && kind === "pane" && h("button.button.small", { onclick: toShell }, "Open a shell there"),
       reason && h("button.button.small", { onclick: open }, grid.state ? "Open again" : "Try again"),
     ]);

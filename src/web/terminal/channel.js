@@ -2,7 +2,7 @@
 // arrives in order and once. What cannot be delivered soon is dropped, and the person is told.
 
 import { codeOf } from "../core/api.js";
-import { readEvents } from "../core/link.js";
+import { readEvents } from "../core/stream.js";
 
 /** A key that landed later than this would surprise whoever pressed it. */
 const STALE_MS = 8000;
@@ -18,7 +18,7 @@ const RETRY_MS = 500;
  */
 
 export class Channel {
-  /** @type {"opening" | "live" | "reconnecting" | "ended"} */
+  /** @type {"opening" | "live" | "stalled" | "reconnecting" | "ended"} */
   state = "opening";
   /** Why it has ended. */
   reason = "";
@@ -57,7 +57,7 @@ export class Channel {
     const attempt = (this.#attempt = new AbortController());
     let frames = 0;
     try {
-      await readEvents(this.api, `terminal?id=${this.#id}`, attempt, (/** @type {Api.Update[]} */ updates) => {
+      const take = (/** @type {Api.Update[]} */ updates) => {
         for (const update of updates) {
           if (update.type === "ended") this.end(update.reason);
           if (update.type === "ready") this.#ready(update.number);
@@ -65,7 +65,9 @@ export class Channel {
           this.listener.frame(update, !frames++);
           if (update.ack) this.send({ seen: update.ack });
         }
-      });
+      };
+      const onStall = (/** @type {boolean} */ stalled) => this.#enter(stalled ? "stalled" : "live");
+      await readEvents(this.api, `terminal?id=${this.#id}`, attempt, take, onStall);
     } catch (error) {
       if (codeOf(error) !== "unreachable") this.end(/** @type {Error} */ (error).message);
     }

@@ -1,7 +1,7 @@
 // The alert switches, and the truth about whether this phone will ring with the app closed.
 
 import { isOn, permission, turn } from "../core/alerts.js";
-import { isLocked, REQUESTS, showsDetails, TURNS } from "../core/notes.js";
+import { hasLock, REQUESTS, showsDetails, TURNS } from "../core/notes.js";
 import { shouldInstall } from "../core/pairing.js";
 import { obstacles, syncPush } from "../core/push.js";
 import { machines, save, saved } from "../core/store.js";
@@ -32,7 +32,7 @@ function trouble() {
       "They need HTTPS or localhost, and on an iPhone iOS 16.4 or later. The ntfy app can ring instead: see reins push add.";
     return { title: "This browser has no notifications here", text };
   }
-  const failing = machines.filter(({ id }) => obstacles.get(id));
+  const failing = machines.filter(({ id, link }) => obstacles.get(id) && link.state !== "unpaired");
   if (!failing.length || !isOn(REQUESTS)) return;
   const causes = new Set(failing.map(({ id }) => obstacles.get(id) ?? ""));
   return {
@@ -51,17 +51,25 @@ export function reportAlerts() {
 
 function reach() {
   if (!isOn(REQUESTS)) return "With alerts on, this phone rings even when reins is closed.";
-  const names = (/** @type {string | undefined} */ state) =>
-    machines
-      .filter(({ id }) => obstacles.get(id) === state)
-      .map(({ name }) => name)
-      .join(", ");
-  const [ready, untried] = [names(""), names(undefined)];
-  return [ready && `${ready} can wake this phone.`, untried && `Not checked yet: ${untried}.`].join(" ").trim();
+  /** @param {import("../core/machine.js").Machine} machine */
+  const stateOf = ({ id, link }) => {
+    if (link.state === "unpaired") return "revoked";
+    if (obstacles.get(id)) return "failing";
+    return obstacles.has(id) && saved.wakers.includes(id) ? "ready" : "untried";
+  };
+  const [ready, untried, revoked] = ["ready", "untried", "revoked"].map((state) =>
+    machines.flatMap((machine) => (stateOf(machine) === state ? [machine.name] : [])).join(", "),
+  );
+  const sentences = [
+    ready && `${ready} can wake this phone.`,
+    untried && `Not checked yet: ${untried}.`,
+    revoked && `No longer paired, so it cannot ring: ${revoked}.`,
+  ];
+  return sentences.filter(Boolean).join(" ");
 }
 
 function privacy() {
-  if (isLocked(saved)) return "With app lock on, a notification never shows the command.";
+  if (hasLock(saved)) return "With app lock on, a notification never shows the command.";
   return saved.details
     ? "Details come over your own link, and may show on the lock screen. Where the phone has buttons, a short command with no flag can be answered there, even while it is locked."
     : "A push says only that an agent needs you, never why.";
@@ -84,7 +92,7 @@ export function alertsView() {
       "Show details",
       () => on() && showsDetails(saved),
       (wanted) => save((record) => (record.details = wanted)),
-      () => on() && !isLocked(saved),
+      () => on() && !hasLock(saved),
     ),
   ];
   const [warning, hint] = [h("div.trouble"), h("p.hint")];

@@ -4,7 +4,7 @@ import { h } from "./dom.js";
 import { fact } from "./parts.js";
 import { headline } from "./rows.js";
 import { openSheet } from "./sheet.js";
-import { marked } from "./text.js";
+import { breakable, marked } from "./text.js";
 import { clock, hrefOf, place } from "./words.js";
 
 /** @param {import("../core/machine.js").Machine} machine @param {Api.Entry} entry @param {boolean} inChat */
@@ -17,7 +17,7 @@ export function openEntry(machine, entry, inChat) {
     fact("From", place(entry.agent, entry.project, machine.name)),
     fact("When", clock(entry.at)),
   ];
-  const body = [text && h(tool ? "pre.code" : "p.prose", marked(text)), h("dl.facts", facts)];
+  const body = [text && h(tool ? "pre.code" : "p.prose", breakable(text)), h("dl.facts", facts)];
   openSheet(headline(machine, entry).text, body, {
     action:
       session && !inChat ? h("a.button", { href: hrefOf("session", machine.id, session) }, "Open the chat") : undefined,

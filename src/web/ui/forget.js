@@ -1,6 +1,5 @@
 // Asks before ending pairings, and says so if a machine could not be told.
 
-import { dropDrafts } from "../chat/drafts.js";
 import { forget } from "../core/pairing.js";
 import { attempt } from "./attempt.js";
 import { h } from "./dom.js";
@@ -12,21 +11,22 @@ import { closeSheet, openSheet } from "./sheet.js";
 export function confirmForget(machines, then) {
   const names = machines.map(({ name }) => name).join(", ");
   const onclick = attempt(async () => {
-    const told = await Promise.all(machines.map(forget));
-    for (const { id } of machines) dropDrafts(id);
+    const outcomes = await Promise.all(machines.map(forget));
     closeSheet();
     replace(then);
-    const missed = machines
-      .filter((_, i) => !told[i])
-      .map(({ name, device }) => `reins revoke ${device.id} on ${name}`);
-    if (missed.length)
-      notice({
-        text: `Forgotten here, but out of reach. To finish, run ${missed.join(" and ")}.`,
-        tone: "warn",
-        icon: "warning",
-      });
-    else notice({ text: `Forgot ${names}`, tone: "plain", icon: "check" });
+    const [untold, shared] = ["untold", "shared"].map((outcome) =>
+      machines
+        .filter((_, i) => outcomes[i] === outcome)
+        .map(({ name, device }) => `reins revoke ${device.id} on ${name}`)
+        .join(" and "),
+    );
+    if (untold)
+      notice({ text: `Forgotten here, but out of reach. To finish, run ${untold}.`, tone: "warn", icon: "warning" });
+    else {
+      const rest = shared && `. Another app on this device stays paired. To end that too, run ${shared}.`;
+      notice({ text: `Forgot ${names}${rest}`, tone: "plain", icon: "check" });
+    }
   });
-  const advice = "This phone will no longer see or answer requests from there. To come back, run reins pair again.";
+  const advice = "This app will no longer see or answer requests from there. To come back, run reins pair --url there.";
   openSheet(`Forget ${names}?`, [h("p.hint", advice)], { action: h("button.button.danger", { onclick }, "Forget") });
 }

@@ -5,7 +5,7 @@ import { attempt } from "./attempt.js";
 import { fill, h, list, set, setText } from "./dom.js";
 import { icon } from "./icons.js";
 import { back } from "./router.js";
-import { linkState } from "./words.js";
+import { hrefOf, linkState } from "./words.js";
 
 /** @typedef {import("./dom.js").Child} Child */
 /** @typedef {import("../core/machine.js").Machine} Machine */
@@ -41,7 +41,7 @@ export const blank = (name, title, text, tone = "plain") => [
 /** @param {string} label @param {Child} value */
 export const fact = (label, value) => value && h("div.fact", h("dt", label), h("dd", value));
 
-export const unlock = attempt(async () => (await import("../core/lock.js")).unlock());
+export const unlock = attempt(async () => (await import("../core/passkey.js")).unlock());
 
 /** The inside of a `.trouble` box. @param {import("./words.js").Phrase} phrase @param {Child} advice @param {(HTMLElement | undefined)[]} buttons */
 export const callout = ({ text, tone, icon: name }, advice, ...buttons) => [
@@ -53,6 +53,7 @@ export const callout = ({ text, tone, icon: name }, advice, ...buttons) => [
 /** What is wrong with one machine's link, and the way out. @param {Machine} machine */
 export function trouble(machine) {
   const el = h("div.trouble");
+  const forget = attempt(async () => (await import("./forget.js")).confirmForget([machine], "#/"));
   const update = () => {
     const { text, tone, advice } = linkState(machine);
     const { state } = machine.link;
@@ -62,8 +63,9 @@ export function trouble(machine) {
       callout(
         { text: title, tone, icon: state === "locked" ? "lock" : "warning" },
         advice,
+        state === "unpaired" ? h("button.button.small.quiet", { onclick: forget }, "Forget it") : undefined,
         state === "unpaired"
-          ? h("a.button.small", { href: "#/add" }, "Pair again")
+          ? h("a.button.small", { href: hrefOf("add", machine.id) }, "Pair again")
           : state === "locked"
             ? h("button.button.small", { onclick: unlock }, "Unlock")
             : h("button.button.small", { onclick: attempt(() => retry(machine)) }, "Try now"),

@@ -1,8 +1,9 @@
 // Says when a card arrives out of sight, what became of one that has left, and any correction.
 
-import { onNews } from "../core/store.js";
+import { replyTo, typedIn } from "../card/reply.js";
+import { onChange, onNews, showsLock } from "../core/store.js";
 import { h } from "./dom.js";
-import { notice } from "./notice.js";
+import { clearNotice, notice } from "./notice.js";
 import { ending, place } from "./words.js";
 
 /** A confirmation that comes later than this is left to the history. */
@@ -13,12 +14,19 @@ export function startReceipts() {
   const unsure = new Map();
   const arrivals = h("div.unseen", { role: "status" });
   document.body.append(arrivals);
+  let locked = showsLock();
+  onChange(() => {
+    if (locked === (locked = showsLock()) || !locked) return;
+    clearNotice();
+    arrivals.replaceChildren();
+    unsure.clear();
+  });
   onNews((news) => {
     if (news.type === "asked" && news.live) {
       const { agent, project, card } = news.ask.request;
       const about = place(card.title, project, agent);
-      const inView = document.querySelector(".waiting") || (location.hash.length < 3 && scrollY < innerHeight / 3);
-      if (inView) arrivals.textContent = `New request: ${about}`;
+      // These screens have a lasting sign of their own for a request that is out of sight.
+      if (document.querySelector(".waiting, .arrivals")) arrivals.textContent = `New request: ${about}`;
       else notice({ text: "New request", tone: "warn", icon: "bell" }, about);
     }
     if (news.type !== "resolved") return;
@@ -29,7 +37,8 @@ export function startReceipts() {
     const phrase = ending(resolved, machine);
     if (ask) {
       const { summary } = ask.request.card;
-      notice(phrase, summary);
+      const isUnsent = by?.id !== machine.device.id && typedIn(replyTo(machine, resolved.id));
+      notice(isUnsent ? { ...phrase, text: `${phrase.text}. What you typed is kept in the inbox.` } : phrase, summary);
       if (!confirmed && by?.id === machine.device.id) unsure.set(key, { outcome, summary, at: Date.now() });
     } else if (sent && sent.outcome !== outcome) {
       notice({ text: `Your answer was not used. ${phrase.text}.`, tone: "warn", icon: "warning" }, sent.summary);

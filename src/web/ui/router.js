@@ -1,7 +1,7 @@
 // Shows the screen that the address names, and redraws it at most once a frame. With no machine,
 // or behind app lock, it shows the way in instead.
 
-import { machines, needsYou, onChange } from "../core/store.js";
+import { machines, needsYou, onChange, showsLock } from "../core/store.js";
 import { fill, h, set } from "./dom.js";
 import { watchingMoves } from "./guard.js";
 import { icon } from "./icons.js";
@@ -52,7 +52,7 @@ export function back(parent = "#/") {
 
 /** The route's name and parameters. */
 function destination() {
-  if (/^#(.*&)?pair=/.test(location.hash)) {
+  if (/^#(.*&)?pair(=|%3D)/i.test(location.hash)) {
     // The token is a secret: it must not stay in the address bar or the history.
     pairingLink = location.href;
     history.replaceState(null, "", "#/");
@@ -66,11 +66,8 @@ function destination() {
   }
   if (!Object.hasOwn(routes, parts[0]) || ["claim", "locked"].includes(parts[0])) parts = [""];
   if (routes[parts[0]].open) return parts;
-  if (!machines.length) return ["add", "first"];
-  const locked =
-    machines.some(({ link }) => link.state === "locked") &&
-    !machines.some((m) => m.connected || m.api.key || m.enrolling);
-  return locked ? ["locked"] : parts;
+  if (!machines.length) return ["add", "", "first"];
+  return showsLock() ? ["locked"] : parts;
 }
 
 /** @param {string} name */
@@ -87,6 +84,12 @@ async function route() {
   if (key === wanted) return;
   wanted = key;
   const { load, styles, tab } = routes[name];
+  // Nothing may stay readable while the lock screen loads.
+  if (name === "locked") {
+    closeSheet();
+    main.replaceChildren();
+    showing = "?";
+  }
   // Not a top-level await in the screen's module, which Safari gets wrong when two imports overlap.
   const [module] = await Promise.all([load(), styles && loadStyles(styles)]).catch(() => [{ default: unavailable }]);
   if (key !== wanted || key === showing) return;

@@ -2,9 +2,10 @@
 
 import { h } from "./dom.js";
 import { restartDelay, restartAllDelays } from "./guard.js";
-import { notices } from "./notice.js";
+import { clearNotice, notices } from "./notice.js";
+import { withOverflowSign } from "./overflow.js";
 
-/** @type {{dialog: HTMLDialogElement, valid: () => boolean} | undefined} */
+/** @type {{dialog: HTMLDialogElement, valid: () => boolean, update: () => void} | undefined} */
 let current;
 
 export function closeSheet() {
@@ -14,9 +15,9 @@ export function closeSheet() {
   current = undefined;
 }
 
-/** Closes the sheet if what it was about has gone. */
+/** Brings the sheet up to date, or closes it if what it was about has gone. */
 export function updateSheet() {
-  if (!current || current.valid()) return;
+  if (!current || current.valid()) return current?.update();
   closeSheet();
   restartAllDelays();
 }
@@ -24,16 +25,16 @@ export function updateSheet() {
 /**
  * @param {string} title
  * @param {import("./dom.js").Child[]} content
- * @param {{action?: HTMLElement, dismiss?: string, valid?: () => boolean}} [options]
+ * @param {{action?: HTMLElement, dismiss?: string, valid?: () => boolean, update?: () => void}} [options]
  */
-export function openSheet(title, content, { action, dismiss = "Cancel", valid = () => true } = {}) {
+export function openSheet(title, content, { action, dismiss = "Cancel", valid = () => true, update = () => {} } = {}) {
   closeSheet();
-  notices.replaceChildren();
+  clearNotice();
   const guarded = action?.localName === "button";
   const dialog = h(
     "dialog.sheet",
     { "aria-label": title, "data-guard": guarded },
-    h("div.sheet-body", { tabindex: 0 }, h("h2", title), ...content),
+    withOverflowSign(h("div.sheet-body", h("h2", title), ...content)),
     h("div.choices", action, h("button.button", { onclick: closeSheet }, dismiss)),
     // All else is inert and dimmed under a modal dialog.
     notices,
@@ -41,7 +42,8 @@ export function openSheet(title, content, { action, dismiss = "Cancel", valid = 
   dialog.addEventListener("close", () => current?.dialog === dialog && closeSheet());
   // The second half of a double tap must not dismiss what the first half opened.
   dialog.addEventListener("click", (event) => event.target === dialog && event.detail < 2 && closeSheet());
-  current = { dialog, valid };
+  current = { dialog, valid, update };
+  update();
   document.body.append(dialog);
   dialog.showModal();
   dialog.querySelector("textarea")?.focus();

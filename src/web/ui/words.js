@@ -73,6 +73,9 @@ export function ending({ outcome, confirmed, by, result }, machine) {
   return { text: text + who, tone: sure ? tone : "plain", icon };
 }
 
+/** What pairs a browser. Plain `reins pair` gives a link for the terminal client. @param {string} base */
+export const pairCommand = (base) => `reins pair --url ${base.slice(0, -1)}`;
+
 /** A link's state, and what to do about it. @param {Machine} machine @returns {{text: string, tone: Tone, advice?: string}} */
 export function linkState({ link, seenAt, pairing }) {
   switch (link.state) {
@@ -88,7 +91,7 @@ export function linkState({ link, seenAt, pairing }) {
       return {
         text: "No longer paired",
         tone: "bad",
-        advice: "This phone was revoked. Run reins pair there to pair it again.",
+        advice: `This phone was revoked. To pair it again, run this there: ${pairCommand(pairing.base)}`,
       };
   }
   const advice = pairing.base.startsWith("http:")

@@ -59,7 +59,7 @@ function read(event) {
 export async function pushed(event) {
   const { title = "An agent needs you", data } = read(event);
   const ended = { finished: "finished", stuck: "failed" }[data?.wake ?? ""];
-  const plain = { title, tag: ended ? TURNS : REQUESTS, route: ended ? "#/" : NEXT };
+  const plain = { title, tag: ended ? TURNS : REQUESTS, route: ended ? "#/" : `${NEXT}/${Date.now()}` };
   /** @type {Note} */
   const note = (await (ended ? endedNote(ended) : waitingNote()).catch(() => undefined)) ?? plain;
   // Safari takes a replacement for the declarative notification only with an address to open.

@@ -69,6 +69,17 @@ fn it_wires_everything_once_stores_its_flags_and_undoes_it_all() {
 }
 
 #[test]
+fn several_at_once_leave_one_daemon_with_the_stored_settings() {
+    let machine = Machine(Home::new());
+    for timeout in ["2m", "3m"] {
+        let setups =
+            [(); 3].map(|()| Process::start(&mut machine.setup(&["--no-pair", "--timeout", timeout])));
+        setups.into_iter().for_each(|setup| drop(setup.finish().ok()));
+        assert_eq!(machine.json(&["--no-pair"])["changed"], false);
+    }
+}
+
+#[test]
 fn one_agents_failure_is_reported_and_stops_nothing_else() {
     let machine = Machine(Home::new());
     machine.0.write(".claude/settings.json", "{oops");

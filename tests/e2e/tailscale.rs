@@ -104,7 +104,8 @@ fn undo_turns_off_what_reins_turned_on_and_only_that() {
     assert!(node.namespace.run(&node.home, &["setup", "--undo"]).error().contains("--operator"));
     assert_eq!(node.config(), before);
     node.home.write("tailnet", "");
-    assert!(node.undo().contains("tailscale serve turned off"));
+    let without_it_on_path = node.namespace.shell(&node.home, &format!("'{REINS}' setup --undo"));
+    assert!(without_it_on_path.contains("tailscale serve turned off"));
     let left = json!({"/wiki": {"Proxy": "http://127.0.0.1:3000"}});
     assert_eq!(node.config()["Web"]["box.tail.ts.net:443"]["Handlers"], left);
 

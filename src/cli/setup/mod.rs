@@ -10,8 +10,8 @@ use super::{out, pair, serve};
 use crate::agents::install::Gate;
 use crate::agents::{self, Agent};
 use crate::card;
-use crate::sys::Result;
 use crate::sys::paths::Paths;
+use crate::sys::{Error, Result};
 use serde::Serialize;
 use std::process::ExitCode;
 
@@ -141,6 +141,9 @@ pub fn run(args: Args, flags: Vec<(String, String)>) -> Result<ExitCode> {
 
 fn wire(agent: &'static Agent, paths: &Paths, action: Action, progress: &Progress) -> Result<Step> {
     let report = install_hooks::apply(agent, paths, action, progress.dry_run)?;
+    if report.changed && !progress.dry_run && install_hooks::apply(agent, paths, action, true)?.changed {
+        return Err(Error::new(format!("another program changed {} back", report.file), "try again"));
+    }
     let words = match action {
         Action::Install(_) => ["wired in", "would be wired in", "already wired in"],
         Action::Uninstall => ["removed from", "would be removed from", "not wired in"],

@@ -10,9 +10,13 @@ use crate::protocol::api::Status;
 use crate::protocol::limits::SETTINGS_BYTES;
 use crate::sys::paths::Paths;
 use crate::sys::{Error, Result, env_file, file};
+use nix::fcntl::{Flock, FlockArg};
+use std::fs::{File, OpenOptions};
 use std::net::{Ipv4Addr, TcpListener};
+use std::os::unix::fs::OpenOptionsExt;
 
 pub fn start(paths: &Paths, flags: Vec<(String, String)>, progress: &Progress) -> Result<Step> {
+    let _turn = (!progress.dry_run).then(|| take_turn(paths)).transpose()?;
     let restart = store(paths, flags, progress.dry_run)?;
     // Read before anything is stopped: a daemon would not start again on a wrong setting.
     let stored = if restart && progress.dry_run { Default::default() } else { StoredSettings::read(paths)? };
@@ -39,6 +43,14 @@ pub fn start(paths: &Paths, flags: Vec<(String, String)>, progress: &Progress) -
     Ok(Step { notes, ..Step::new(changed, format!("{word} {}", service.manner())) })
 }
 
+/// Waits for any other setup, which would stop the daemon that this one starts. A disk that cannot lock
+/// goes without.
+fn take_turn(paths: &Paths) -> Result<Option<Flock<File>>> {
+    paths.create_state()?;
+    let file = OpenOptions::new().append(true).create(true).mode(0o600).open(paths.state.join("setup.lock"));
+    Ok(file.ok().and_then(|file| Flock::lock(file, FlockArg::LockExclusive).ok()))
+}
+
 /// Returns whether that changes `serve.env`.
 fn store(paths: &Paths, mut flags: Vec<(String, String)>, dry_run: bool) -> Result<bool> {
     let old = file::read_text(&paths.serve_env(), SETTINGS_BYTES)?.unwrap_or_default();
@@ -48,7 +60,6 @@ fn store(paths: &Paths, mut flags: Vec<(String, String)>, dry_run: bool) -> Resu
     flags.extend(wanted.filter_map(|name| Some((name.into(), std::env::var(name).ok()?))));
     let new = env_file::with(&old, &flags)?;
     if new != old && !dry_run {
-        paths.create_state()?;
         file::write(&paths.serve_env(), new.as_bytes())?;
     }
     Ok(new != old)

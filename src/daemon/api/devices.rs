@@ -73,7 +73,8 @@ pub fn rename(call: &RouteCall) -> Result<Response, Refusal> {
 
 pub fn forget(call: &RouteCall) -> Result<Response, Refusal> {
     let device = call.device()?;
-    call.daemon.change_devices(|hosts| hosts.remove(&device.id))?;
+    call.paired.store.remove(std::slice::from_ref(&device.id)).map_err(Refusal::fault)?;
+    call.daemon.reload_devices();
     Ok(Response::done())
 }
 

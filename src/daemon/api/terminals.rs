@@ -46,8 +46,8 @@ fn make(daemon: &Arc<Daemon>, Open { place, size }: &Open, entry: &mut Entry) ->
     (entry.session, entry.agent, entry.project) = (Some(session.id), session.agent, session.project);
     if matches!(place, Place::Folder(_)) {
         entry.text = format!("A shell in {}", session.path);
-        let folder = Some(&desk.folder).filter(|folder| folder.is_dir());
-        return shell(folder.ok_or("that session's folder is gone")?);
+        let folder = crate::sys::folder::open(&desk.folder, limits::FOLDER_TIMEOUT)?;
+        return shell(folder.map(|_| &desk.folder).ok_or("that session's folder is gone")?);
     }
     let (pane, agent) = desk.pane()?;
     entry.text = "The session's pane".into();

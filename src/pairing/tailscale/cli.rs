@@ -11,7 +11,7 @@ use std::time::Duration;
 const IN_MAC_APP: &str = "/Applications/Tailscale.app/Contents/MacOS/Tailscale";
 const SEE_STATUS: &str = "see tailscale status";
 
-pub struct TailscaleCli(PathBuf);
+pub struct TailscaleCli(pub(super) PathBuf);
 
 /// What `tailscale serve status --json` prints.
 pub struct ServeConfig(Value);

@@ -8,7 +8,7 @@ mod receipts;
 
 pub use cli::{ServeConfig, TailscaleCli};
 
-use crate::sys::paths::Paths;
+use crate::sys::paths::{self, Paths};
 use crate::sys::{Error, Result, interfaces};
 use receipts::Receipt;
 
@@ -59,7 +59,12 @@ impl Tailscale {
     /// Serves the port to the tailnet. Tailscale may ask the person to allow HTTPS first, and then either
     /// waits or exits 0 having done nothing.
     pub fn serve(&self) -> Result<()> {
-        let receipt = Receipt { name: self.name.clone(), https_port: self.https_port, port: self.port };
+        let receipt = Receipt {
+            name: self.name.clone(),
+            https_port: self.https_port,
+            port: self.port,
+            program: self.cli.0.clone(),
+        };
         // Written first, in case this process is ended while Tailscale waits.
         receipts::add(&self.paths, &receipt)?;
         let said = self.cli.serve(&self.arguments());
@@ -84,8 +89,10 @@ fn off(https_port: u16) -> [String; 3] {
 /// Turns off what reins turned on, unless it has been changed since. Returns whether there was any.
 pub fn turn_off(paths: &Paths, dry_run: bool) -> Result<bool> {
     let receipts = receipts::load(paths)?;
+    let Some(last) = receipts.last() else { return Ok(false) };
+    let as_before = || paths::is_executable(&last.program).then(|| TailscaleCli(last.program.clone()));
     // With Tailscale uninstalled, nothing is served.
-    let Some(cli) = TailscaleCli::find().ok().filter(|_| !receipts.is_empty()) else { return Ok(false) };
+    let Some(cli) = TailscaleCli::find().ok().or_else(as_before) else { return Ok(false) };
     let config = cli.config()?;
     let ours: Vec<_> = receipts.iter().filter(|receipt| receipt.holds(&config)).collect();
     if dry_run {

@@ -4,6 +4,7 @@ use super::ServeConfig;
 use crate::sys::paths::Paths;
 use crate::sys::{Result, stored};
 use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
 
 const VERSION: u32 = 1;
 
@@ -14,6 +15,8 @@ pub struct Receipt {
     pub https_port: u16,
     /// The daemon's port.
     pub port: u16,
+    /// The command that did it, which the `PATH` of cron or `su` may lack.
+    pub program: PathBuf,
 }
 
 impl Receipt {

@@ -7,6 +7,7 @@ pub mod keyline;
 pub mod link;
 pub mod offer;
 pub mod passkey;
+mod ports;
 pub mod qr;
 mod secret;
 pub mod sshd;

@@ -129,12 +129,16 @@ _reins() {
             return 0
             ;;
         reins__subcmd__ask)
-            opts="-h --json --help"
+            opts="-h --timeout --json --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 *)
                     COMPREPLY=()
                     ;;
@@ -295,7 +299,7 @@ _reins() {
             return 0
             ;;
         reins__subcmd__log)
-            opts="-n -h --lines --json --help"
+            opts="-n -f -h --lines --since --follow --json --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -306,6 +310,10 @@ _reins() {
                     return 0
                     ;;
                 -n)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --since)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -387,7 +395,7 @@ _reins() {
             return 0
             ;;
         reins__subcmd__push__subcmd__add__subcmd__fcm)
-            opts="-h --service-account --endpoint --name --no-turns --json --help"
+            opts="-h --service-account --endpoint --name --no-turns --name-machine --json --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -413,7 +421,7 @@ _reins() {
             return 0
             ;;
         reins__subcmd__push__subcmd__add__subcmd__ntfy)
-            opts="-h --token --click --name --no-turns --json --help"
+            opts="-h --token --click --name --no-turns --name-machine --json --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 4 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

@@ -164,11 +164,14 @@ complete -c reins -n "__fish_reins_using_subcommand run" -l json -d 'With --deta
 complete -c reins -n "__fish_reins_using_subcommand run" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c reins -n "__fish_reins_using_subcommand away" -l json -d 'Print one JSON object'
 complete -c reins -n "__fish_reins_using_subcommand away" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c reins -n "__fish_reins_using_subcommand ask" -l timeout -d 'Wait this long for any paired phone, attached or not' -r
 complete -c reins -n "__fish_reins_using_subcommand ask" -l json -d 'Print one JSON object'
 complete -c reins -n "__fish_reins_using_subcommand ask" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c reins -n "__fish_reins_using_subcommand release" -l json -d 'Print one JSON object'
 complete -c reins -n "__fish_reins_using_subcommand release" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c reins -n "__fish_reins_using_subcommand log" -s n -l lines -d 'Show only the newest N entries' -r
+complete -c reins -n "__fish_reins_using_subcommand log" -l since -d 'Show only entries since a duration ago, a local time such as "2027-01-31 17:05", one with a zone such as 2027-01-31T17:05:00Z, or a Unix time such as @1800000000' -r
+complete -c reins -n "__fish_reins_using_subcommand log" -s f -l follow -d 'Keep running and print each new entry; one that is confirmed or corrected is printed again'
 complete -c reins -n "__fish_reins_using_subcommand log" -l json -d 'Print one JSON object for each entry'
 complete -c reins -n "__fish_reins_using_subcommand log" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c reins -n "__fish_reins_using_subcommand doctor" -l route -d 'An address of this host; may be repeated [default: all that it has]' -r

@@ -2,43 +2,51 @@
 
 use super::out;
 use crate::protocol::hook::{Ask, Call, Opening, Origin, Subject, Verdict};
+use crate::protocol::limits::ASK_TIMEOUT;
 use crate::protocol::{Silence, Wait};
-use crate::sys::Result;
 use crate::sys::paths::Paths;
+use crate::sys::{Result, clock};
 use crate::{card, shim};
 use std::process::ExitCode;
+use std::time::Duration;
 
 /// The exit status when nobody answered, whatever the cause.
 pub const UNANSWERED: u8 = 3;
+const REDIAL_PAUSE: Duration = Duration::from_millis(500);
 const NOBODY: &str = "nobody answered; reins doctor shows whether a phone can be reached";
 
 /// Ask the phone a yes-or-no question from a script
 ///
 /// Exits 0 if it was allowed, 1 if it was denied, and 3 if nobody answered or anything went wrong. A
-/// deny's message is printed.
+/// deny's message is printed. Even --help exits 3, since a question could be that word. A question
+/// always rings, whatever became of the one before.
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  reins ask 'Deploy 1.4.2 to production?' && ./deploy\n  reins ask -- \"$question\""
+    after_help = "Examples:\n  reins ask 'Deploy 1.4.2 to production?' && ./deploy\n  reins ask --timeout 2h -- \"$question\""
 )]
 pub struct Args {
     /// The question
-    // Read as options, a question such as "-hotfix?" would print the help and exit 0.
+    // Read as options, a question such as "-hotfix?" would print the help.
     #[arg(allow_hyphen_values = true, value_parser = clap::builder::NonEmptyStringValueParser::new())]
     text: String,
+    /// Wait this long for any paired phone, attached or not
+    #[arg(long, value_name = "DURATION", value_parser = super::positive_duration)]
+    timeout: Option<Duration>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: &Args) -> ExitCode {
-    let (status, outcome, message) = match Paths::from_env().and_then(|paths| ask(&paths, &args.text)) {
-        Ok(Some(Verdict::Allow { .. })) => (0, "allowed", None),
-        Ok(Some(Verdict::Deny { message })) => (1, "denied", message),
-        unanswered => {
-            out::note(unanswered.err().unwrap_or(NOBODY.into()));
-            (UNANSWERED, "unanswered", None)
-        }
-    };
+    let (status, outcome, message) =
+        match Paths::from_env().and_then(|paths| ask(&paths, &args.text, args.timeout)) {
+            Ok(Some(Verdict::Allow { .. })) => (0, "allowed", None),
+            Ok(Some(Verdict::Deny { message })) => (1, "denied", message),
+            unanswered => {
+                out::note(unanswered.err().unwrap_or(NOBODY.into()));
+                (UNANSWERED, "unanswered", None)
+            }
+        };
     // A failure to print must not read as a deny.
     if args.json {
         let _ = out::try_line(serde_json::json!({ "outcome": outcome, "message": message }));
@@ -48,11 +56,41 @@ pub fn run(args: &Args) -> ExitCode {
     ExitCode::from(status)
 }
 
-/// Puts a question to the phone, and waits as for any holding request.
-pub fn ask(paths: &Paths, text: &str) -> Result<Option<Verdict>> {
+/// Puts a question to the phone, and waits for `timeout` or else as for any holding request.
+pub fn ask(paths: &Paths, text: &str, timeout: Option<Duration>) -> Result<Option<Verdict>> {
+    let (deadline, mut was_open) = (timeout.map(|timeout| clock::now() + timeout), false);
+    let left = || deadline.map(|deadline| deadline.saturating_sub(clock::now()));
+    loop {
+        let deliver = |dialing| shim::deliver(dialing, &question(text, left()), text.len(), ASK_TIMEOUT);
+        match shim::dial(paths).and_then(deliver) {
+            Ok(mut channel) => {
+                was_open = false;
+                let verdict = shim::await_verdict(&mut channel, |_| was_open = true);
+                if verdict.is_some() || !was_open {
+                    return Ok(verdict);
+                }
+            }
+            Err(error) if !was_open => return Err(error),
+            Err(_) => {}
+        }
+        // A question that ends early has lost its daemon, and is put to the next one.
+        if left().is_none_or(|left| left <= REDIAL_PAUSE) {
+            return Ok(None);
+        }
+        std::thread::sleep(REDIAL_PAUSE);
+    }
+}
+
+fn question(text: &str, timeout: Option<Duration>) -> Opening {
     let cwd = std::env::current_dir().unwrap_or_default();
-    let origin =
-        Origin { label: "reins ask".into(), project: cwd.clone(), cwd, headless: true, ..Origin::default() };
+    let origin = Origin {
+        label: "reins ask".into(),
+        project: cwd.clone(),
+        cwd,
+        headless: true,
+        timeout,
+        ..Origin::default()
+    };
     let ask = Ask {
         call: Call { tool: "ask".into(), ..Call::default() },
         subject: Subject::Text(text.into()),
@@ -62,5 +100,5 @@ pub fn ask(paths: &Paths, text: &str) -> Result<Option<Verdict>> {
         silence: Silence::Denied,
         gate: false,
     };
-    shim::exchange(shim::dial(paths)?, &Opening::Ask(origin, Box::new(ask)), text.len())
+    Opening::Ask(origin, Box::new(ask))
 }

@@ -126,7 +126,7 @@ pub fn main() -> ExitCode {
             hook::report_usage(&error);
             ExitCode::SUCCESS
         }
-        Err(error) if name == "ask" && error.use_stderr() => {
+        Err(error) if name == "ask" => {
             let _ = error.print();
             ExitCode::from(ask::UNANSWERED)
         }

@@ -65,7 +65,11 @@ impl Inbox {
         let has_news = |session: &Tracked| session.owed.is_some() || may_fail_silently(session);
         let may_push = || self.pushes.is_on() && self.sessions.values().any(has_news);
         let is_watched = !self.phones.is_empty() && !self.sessions.is_empty();
-        if self.requests.is_empty() { (is_watched || may_push()).then_some(SLOW) } else { Some(QUICK) }
+        if self.requests.is_empty() {
+            (is_watched || may_push() || self.has_push_retries()).then_some(SLOW)
+        } else {
+            Some(QUICK)
+        }
     }
 
     /// The sessions that are due a look, or with `all` every one.

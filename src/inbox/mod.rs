@@ -7,6 +7,7 @@
 mod answers;
 mod desk;
 mod phones;
+mod push_retries;
 mod reports;
 mod requests;
 mod sessions;
@@ -16,7 +17,8 @@ mod tests;
 mod waking;
 
 pub use desk::{Observation, Probe};
-pub use requests::NewRequest;
+pub use push_retries::PushResult;
+pub use requests::{Asker, NewRequest};
 pub use sessions::Source;
 pub use waking::Wakeable;
 
@@ -47,7 +49,7 @@ pub enum Effect {
     Grant(RequestId, Duration),
     /// End this request's shim, with a verdict or in silence.
     End(RequestId, Option<Verdict>),
-    /// Wake these devices, and tell [`Inbox::push_failed`] if none could be.
+    /// Wake these devices, and tell [`Inbox::push_done`] how it went.
     Push(Vec<DeviceId>, Wake),
 }
 
@@ -118,6 +120,7 @@ impl Inbox {
     pub fn tick(&mut self, now: Now) {
         self.expire(now);
         self.push_due(now);
+        self.retry_pushes(now);
     }
 
     /// Adds a new entry to history, filling in its id and time.

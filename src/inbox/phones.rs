@@ -1,4 +1,7 @@
 //! Which clients are attached: in front of a person, and heard from recently.
+//!
+//! A client cannot acknowledge what waits behind a large download, and buffers on the way hide how far
+//! that has got. So its silence does not count for as long as the slowest link would need.
 
 use super::{Inbox, Now};
 use crate::protocol::api::{Ack, Actor, Client, Refusal};
@@ -10,11 +13,35 @@ pub struct Phone {
     actor: Actor,
     present: bool,
     heard: Duration,
+    /// The newest request that it has not acknowledged, and when that will have arrived.
+    unacknowledged: Option<(u64, Duration)>,
+    /// When its device's other downloads will have arrived.
+    downloads_end: Duration,
+}
+
+fn transfer_time(bytes: usize) -> Duration {
+    Duration::from_millis(bytes as u64 * 1000 / limits::SLOWEST_LINK_BYTES as u64)
 }
 
 impl Phone {
     fn is_attached(&self, now: Now) -> bool {
-        self.present && now.clock < self.heard + limits::LINK_SILENCE
+        self.present && now.clock < self.heard.max(self.busy_until()) + limits::LINK_SILENCE
+    }
+
+    fn busy_until(&self) -> Duration {
+        self.unacknowledged.map_or(Duration::ZERO, |(_, arrival)| arrival).max(self.downloads_end)
+    }
+
+    /// When something of this size that is sent now will have arrived.
+    fn arrival(&self, bytes: usize, now: Now) -> Duration {
+        self.busy_until().max(now.clock) + transfer_time(bytes)
+    }
+
+    fn note_card_sent(&mut self, seq: u64, bytes: usize, now: Now) {
+        // A card that takes no time must not pass for a sign of life.
+        if self.busy_until() > now.clock || bytes > limits::QUEUED_CARD_BYTES {
+            self.unacknowledged = Some((seq, self.arrival(bytes, now)));
+        }
     }
 }
 
@@ -22,7 +49,12 @@ impl Inbox {
     /// Notes a new stream and returns its number. Opening it shows that the link is alive.
     pub fn connect(&mut self, actor: Actor, present: bool, now: Now) -> u64 {
         let stream = self.next_id().0;
-        self.phones.insert(stream, Phone { actor: actor.clone(), present, heard: now.clock });
+        let (heard, downloads_end) = (now.clock, Duration::ZERO);
+        let mut phone = Phone { actor: actor.clone(), present, heard, unacknowledged: None, downloads_end };
+        if let Some(&newest) = self.requests.keys().next_back() {
+            phone.note_card_sent(newest, self.open_bytes, now);
+        }
+        self.phones.insert(stream, phone);
         if present {
             self.attached(actor.id.as_ref(), u64::MAX, now);
         }
@@ -43,10 +75,29 @@ impl Inbox {
         let phone = self.phones.get_mut(&ack.stream).filter(|phone| phone.actor.id == actor.id);
         let phone = phone.ok_or_else(|| Refusal::gone("that stream has ended; open another"))?;
         (phone.present, phone.heard) = (ack.present, now.clock);
+        phone.unacknowledged.take_if(|(seq, _)| *seq <= ack.seen);
         if ack.present {
             self.attached(actor.id.as_ref(), ack.seen, now);
         }
         Ok(())
+    }
+
+    /// Notes a large response, which shares a link with the device's streams.
+    pub fn note_download(&mut self, actor: &Actor, bytes: usize, now: Now) {
+        for phone in self.phones.values_mut().filter(|phone| phone.actor.id == actor.id) {
+            phone.downloads_end = phone.downloads_end.max(now.clock) + transfer_time(bytes);
+        }
+    }
+
+    pub(super) fn note_card_sent(&mut self, seq: u64, bytes: usize, now: Now) {
+        self.phones.values_mut().for_each(|phone| phone.note_card_sent(seq, bytes, now));
+    }
+
+    /// How long attached phones have to acknowledge a card of this size.
+    pub(super) fn ack_wait(&self, bytes: usize, now: Now) -> Duration {
+        let attached = self.phones.values().filter(|phone| phone.is_attached(now));
+        let latest = attached.map(|phone| phone.arrival(bytes, now)).max().unwrap_or(now.clock);
+        latest - now.clock + limits::ACK_WAIT
     }
 
     pub fn clients(&self, now: Now) -> Vec<Client> {
@@ -65,8 +116,10 @@ impl Inbox {
         self.phones.values().any(|phone| phone.is_attached(now))
     }
 
-    pub(super) fn is_attached(&self, device: &DeviceId, now: Now) -> bool {
-        self.phones.values().any(|phone| phone.actor.id.as_ref() == Some(device) && phone.is_attached(now))
+    /// Whether a device needs no push. It has spoken since any request that is now due one was opened.
+    pub(super) fn is_showing(&self, device: &DeviceId, now: Now) -> bool {
+        let mut phones = self.phones.values().filter(|phone| phone.actor.id.as_ref() == Some(device));
+        phones.any(|phone| phone.present && now.clock < phone.heard + limits::PUSH_DELAY)
     }
 
     /// Stops counting clients that have said nothing since `then`, so that a dead link costs one wait.

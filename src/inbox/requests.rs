@@ -25,6 +25,14 @@ pub struct NewRequest {
     pub gate: bool,
     /// Roughly the memory that it takes.
     pub bytes: usize,
+    pub asker: Asker,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Asker {
+    Agent,
+    /// `reins ask`, with its `--timeout`.
+    Script(Option<Duration>),
 }
 
 /// What an open request waits for.
@@ -80,6 +88,10 @@ impl Open {
         }
     }
 
+    pub fn is_question(&self) -> bool {
+        self.request.asker != Asker::Agent
+    }
+
     /// Whether ending it in silence brings up a prompt at the desk.
     pub fn holds_a_prompt(&self) -> bool {
         self.request.wait == Wait::Holding && self.request.silence == Silence::Prompts
@@ -115,12 +127,17 @@ impl Inbox {
         let has_room = self.requests.len() < limits::OPEN_REQUESTS
             && self.open_bytes + request.bytes <= limits::OPEN_BYTES;
         let attached = self.any_attached(now);
+        let own_timeout = if let Asker::Script(timeout) = request.asker { timeout } else { None };
+        let timeout = own_timeout.unwrap_or(self.timeout);
         let (phase, first_wait, whole_wait) = match request.wait {
             _ if !has_room || !(self.paired || attached) => return self.pass(request, now),
             Wait::Shared => (Phase::Answerable, limits::SHARED_WAIT, limits::SHARED_WAIT),
             Wait::Holding if held_before => return self.pass(request, now),
-            Wait::Holding if attached => (Phase::Offered, limits::ACK_WAIT.min(self.timeout), self.timeout),
-            Wait::Holding if self.may_await_push(&request.source, now) => {
+            Wait::Holding if attached => {
+                (Phase::Offered, self.ack_wait(request.bytes, now).min(timeout), timeout)
+            }
+            Wait::Holding if own_timeout.is_some() => (Phase::Answerable, timeout, timeout),
+            Wait::Holding if self.may_await_push(&request, now) => {
                 (Phase::AwaitingPush, limits::PUSH_HOLD, limits::PUSH_HOLD)
             }
             Wait::Holding => return self.pass(request, now),
@@ -132,6 +149,7 @@ impl Inbox {
         }
         let source = request.source.session.clone();
         self.open_bytes += request.bytes;
+        self.note_card_sent(seq, request.bytes, now);
         let (deadline, promised) = (now.clock + first_wait, now.clock + whole_wait);
         let open = Open {
             id: id.clone(),
@@ -147,7 +165,7 @@ impl Inbox {
         self.effects.push(Effect::Grant(id.clone(), deadline));
         self.broadcast(Event::Request(open.view(now)));
         self.requests.insert(seq, open);
-        if phase == Phase::AwaitingPush {
+        if phase == Phase::AwaitingPush || (own_timeout.is_some() && !attached) {
             self.push_for_hold(seq, now);
         }
         self.publish(source.as_ref(), now);
@@ -201,9 +219,16 @@ impl Inbox {
             let open = &self.requests[&seq];
             let (opened, hold_until) = (open.opened.clock, open.opened.clock + limits::PUSH_HOLD);
             match open.phase {
-                Phase::Offered if open.deadline < open.promised => {
-                    let awaits_push =
-                        now.clock < hold_until && self.may_await_push(&open.request.source, now);
+                Phase::Offered
+                    if matches!(open.request.asker, Asker::Script(Some(_))) && now.clock < open.promised =>
+                {
+                    self.extend(seq, Phase::Answerable, open.promised, now);
+                    self.doubt_phones(opened);
+                    self.push_for_hold(seq, now);
+                    continue;
+                }
+                Phase::Offered if opened + limits::ACK_WAIT < open.promised => {
+                    let awaits_push = now.clock < hold_until && self.may_await_push(&open.request, now);
                     self.doubt_phones(opened);
                     if awaits_push {
                         self.extend(seq, Phase::AwaitingPush, hold_until, now);
@@ -211,7 +236,7 @@ impl Inbox {
                         continue;
                     }
                 }
-                Phase::AwaitingPush => self.pushes.cool_down(now),
+                Phase::AwaitingPush if !self.every_push_fails() => self.pushes.cool_down(now),
                 _ => {}
             }
             self.close(seq, Outcome::Expired, Ending::default(), now);

@@ -3,6 +3,9 @@
 mod desk;
 mod properties;
 mod push;
+mod push_retries;
+mod scripts;
+mod slow_links;
 mod waits;
 
 use super::*;
@@ -57,6 +60,7 @@ fn request(wait: Wait) -> NewRequest {
         silence,
         gate: false,
         bytes: 1,
+        asker: Asker::Agent,
     }
 }
 

@@ -1,11 +1,14 @@
 //! When to push. A person at the desk delays a push, and a burst shares one.
 
-use super::requests::{Ending, Open, Phase};
-use super::sessions::Source;
+use super::push_retries::Failure;
+use super::requests::{Asker, NewRequest, Open, Phase};
 use super::{Effect, Inbox, Now};
-use crate::protocol::{Away, DeviceId, Outcome, SessionId, Wake, limits};
+use crate::protocol::{Away, DeviceId, SessionId, Wake, limits};
 use std::collections::HashMap;
 use std::time::Duration;
+
+/// Scripts' questions that come this close together share a push.
+const SAME_MOMENT: Duration = Duration::from_secs(1);
 
 /// A device with a push registration.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,7 +22,8 @@ pub struct Wakeable {
 pub struct Pushes {
     pub devices: Vec<Wakeable>,
     /// Each device's latest push, until it comes back.
-    latest: HashMap<DeviceId, (Wake, Duration)>,
+    pub latest: HashMap<DeviceId, (Wake, Duration)>,
+    pub failures: HashMap<DeviceId, Failure>,
     cooling_until: Duration,
 }
 
@@ -40,30 +44,33 @@ impl Pushes {
         self.cooling_until = Duration::ZERO;
         if let Some(device) = device {
             self.latest.remove(device);
+            self.failures.entry(device.clone()).and_modify(|failure| failure.retry = None);
         }
     }
 }
 
 impl Inbox {
     /// Whether a holding request may wait for a phone that has to be woken first.
-    pub(super) fn may_await_push(&self, source: &Source, now: Now) -> bool {
-        self.pushes.is_on() && !self.pushes.is_cooling(now) && !self.is_at_desk(source.session.as_ref(), now)
+    pub(super) fn may_await_push(&self, request: &NewRequest, now: Now) -> bool {
+        let is_hopeless = self.pushes.is_cooling(now) || self.is_push_paused(now);
+        let is_wanted = !is_hopeless && !self.is_at_desk(request.source.session.as_ref(), now);
+        self.pushes.is_on() && (is_wanted || request.asker != Asker::Agent)
     }
 
-    /// Pushes for a hold, unless a phone has been called for another already.
+    /// Pushes for a hold. An agent's shares the push of another that still waits. A script's always rings.
     pub(super) fn push_for_hold(&mut self, seq: u64, now: Now) {
-        if !self.requests.values().any(|open| open.phase == Phase::AwaitingPush && open.pushed) {
+        let is_question = self.requests.get(&seq).is_some_and(Open::is_question);
+        let shares = |other: &Open| match is_question {
+            true => now.clock < other.opened.clock + SAME_MOMENT,
+            false => other.phase == Phase::AwaitingPush && !self.every_push_fails(),
+        };
+        if !self.requests.values().any(|other| other.pushed && shares(other)) {
+            if is_question {
+                self.pushes.latest.clear();
+            }
             self.push(Wake::NeedsYou, now);
         }
         self.requests.entry(seq).and_modify(|open| open.pushed = true);
-    }
-
-    /// Says that a push reached none of its devices. No phone is coming, so holds for one end.
-    pub fn push_failed(&mut self, devices: &[DeviceId], wake: Wake, now: Now) {
-        self.pushes.latest.retain(|device, _| !devices.contains(device));
-        for seq in self.select(|open| wake == Wake::NeedsYou && open.phase == Phase::AwaitingPush) {
-            self.close(seq, Outcome::Expired, Ending::default(), now);
-        }
     }
 
     pub(super) fn awaits_push(&self, open: &Open, now: Now) -> bool {
@@ -110,13 +117,17 @@ impl Inbox {
         self.pushes.latest.retain(|_, (_, then)| now.clock < *then + limits::PUSH_BURST);
         let wanted = |target: &&Wakeable| {
             let covered = self.pushes.latest.get(&target.device).is_some_and(|(earlier, _)| *earlier >= wake);
-            (target.turns || wake == Wake::NeedsYou) && !covered && !self.is_attached(&target.device, now)
+            (target.turns || wake == Wake::NeedsYou) && !covered && !self.is_showing(&target.device, now)
         };
         let devices: Vec<_> =
             self.pushes.devices.iter().filter(wanted).map(|target| target.device.clone()).collect();
         if !devices.is_empty() {
-            self.pushes.latest.extend(devices.iter().map(|device| (device.clone(), (wake, now.clock))));
-            self.effects.push(Effect::Push(devices, wake));
+            self.send_push(devices, wake, now);
         }
+    }
+
+    pub(super) fn send_push(&mut self, devices: Vec<DeviceId>, wake: Wake, now: Now) {
+        self.pushes.latest.extend(devices.iter().map(|device| (device.clone(), (wake, now.clock))));
+        self.effects.push(Effect::Push(devices, wake));
     }
 }

@@ -7,7 +7,7 @@ use super::Question;
 use serde::{Deserialize, Serialize};
 
 /// All that a client shows of a request. Nothing in it is cut, except `summary`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Card {
     pub kind: Kind,
@@ -34,10 +34,11 @@ impl Card {
 }
 
 /// What allowing means.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "CardKind"))]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
+    #[default]
     Permission,
     Plan,
     /// An allow must carry answers.

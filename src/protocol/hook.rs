@@ -50,6 +50,8 @@ pub struct Origin {
     pub pid: Option<u32>,
     /// Whether there is no desk at all.
     pub headless: bool,
+    /// How long a script waits for any paired phone, in place of the wait rules.
+    pub timeout: Option<std::time::Duration>,
     /// A file in which the agent says whether the desk shows a prompt.
     pub status_file: Option<PathBuf>,
     /// The session's transcript, as the hook claims.

@@ -95,6 +95,8 @@ pub const CONNECTIONS: usize = 4096;
 pub const UNAUTHENTICATED: usize = 128;
 /// Events waiting for one slow client before it is dropped to resync.
 pub const QUEUED_EVENTS: usize = 4096;
+/// The largest card that such a queue keeps once its request has ended.
+pub const QUEUED_CARD_BYTES: usize = 16 * KIB;
 /// Secrets that one device may hold: its terminal client, its browser, its installed app.
 pub const CREDENTIALS: usize = 8;
 /// Wrong pairing codes accepted in a minute.
@@ -124,6 +126,8 @@ pub const DIFF_TIME: Duration = Duration::from_millis(40);
 pub const SHARED_WAIT: Duration = Duration::from_secs(8 * 3600);
 /// How long a phone has to acknowledge a holding request.
 pub const ACK_WAIT: Duration = Duration::from_millis(2500);
+/// What the slowest link carries in a second. A phone gets that much longer for what is on its way to it.
+pub const SLOWEST_LINK_BYTES: usize = 32 * KIB;
 /// How long a holding request waits for a pushed phone to attach.
 pub const PUSH_HOLD: Duration = Duration::from_secs(45);
 /// How long holding requests pass straight through after a pushed phone did not come.
@@ -132,6 +136,10 @@ pub const PUSH_COOL_DOWN: Duration = Duration::from_secs(600);
 pub const PUSH_DELAY: Duration = Duration::from_secs(10);
 /// How long a push service may take to answer.
 pub const PUSH_TIMEOUT: Duration = Duration::from_secs(8);
+/// The shortest and the longest pause before a push that failed is sent again.
+pub const PUSH_BACKOFF: [Duration; 2] = [Duration::from_secs(2), Duration::from_secs(60)];
+/// How long holding requests pass straight through after a push service was slow to fail.
+pub const PUSH_PAUSE: Duration = Duration::from_secs(120);
 /// How long a push service keeps trying a phone that is offline.
 pub const PUSH_LIFETIME: Duration = Duration::from_secs(600);
 /// How long one push stands for others like it.

@@ -13,7 +13,7 @@ use super::{DeviceId, Wake};
 use serde::{Deserialize, Serialize};
 
 impl Wake {
-    /// The whole text of a push.
+    /// All that a push says of an agent.
     pub fn title(self) -> &'static str {
         match self {
             Self::NeedsYou => "An agent needs you",
@@ -106,6 +106,9 @@ pub struct Attempt {
     /// The service asked for no more before this Unix time.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub retry_at: Option<u64>,
+    /// Whether the same push may work later.
+    #[serde(skip)]
+    pub is_temporary: bool,
 }
 
 /// One send of `reins push test`.

@@ -113,7 +113,7 @@ impl Transport for Fcm {
             Err(attempt) => return Ok(attempt),
         };
         // Data alone, so that the Android client runs and can send a receipt. iOS wakes only for an alert.
-        let title = message.wake.title();
+        let title = message.text();
         let body = json!({ "message": {
             "token": self.token,
             "data": { "title": title, "wake": message.wake, "receipt": message.receipt.as_deref().unwrap_or_default() },
@@ -136,6 +136,9 @@ impl Transport for Fcm {
         } else {
             answer.attempt.result
         };
-        Ok(Attempt { result, detail: answer.attempt.detail.replace(&self.token, "..."), ..answer.attempt })
+        // After a 401, the next try gets a new access token.
+        let is_temporary = answer.attempt.is_temporary || answer.status == 401;
+        let detail = answer.attempt.detail.replace(&self.token, "...");
+        Ok(Attempt { result, detail, is_temporary, ..answer.attempt })
     }
 }

@@ -1,5 +1,5 @@
-//! Wake-up pushes. A sender is given a [`Message`] and nothing else, so it cannot leak a command, a
-//! project or a machine.
+//! Wake-up pushes. A sender is given a [`Message`] and nothing else, so it cannot leak a command or
+//! a project.
 
 mod fcm;
 mod jwt;
@@ -27,6 +27,16 @@ pub struct Message {
     pub wake: Wake,
     /// Set in a test, for the device to send back.
     pub receipt: Option<String>,
+    /// Set only where the service cannot read it, or the user has asked for it.
+    machine: Option<String>,
+}
+
+impl Message {
+    /// The sentence, with the machine if it may be named.
+    fn text(&self) -> String {
+        let title = self.wake.title();
+        self.machine.as_ref().map_or(title.into(), |machine| format!("{title} on {machine}"))
+    }
 }
 
 /// One way to wake a device.
@@ -39,6 +49,11 @@ pub trait Transport {
     /// Whether the device can say that a push has arrived.
     fn gives_receipts(&self) -> bool {
         true
+    }
+
+    /// Whether only the device can read a push.
+    fn is_encrypted(&self) -> bool {
+        false
     }
 
     /// Sends once. An error counts as a refusal.

@@ -52,6 +52,6 @@ impl Transport for Ntfy {
         ];
         headers.extend(bearer.as_deref().map(|bearer| ("Authorization", bearer)));
         headers.extend(self.click.as_deref().map(|click| ("Click", click)));
-        Ok(courier.post(&self.url, &headers, message.wake.title().as_bytes()).attempt)
+        Ok(courier.post(&self.url, &headers, message.text().as_bytes()).attempt)
     }
 }

@@ -6,7 +6,7 @@ use crate::protocol::limits;
 use crate::protocol::push::{Attempt, Sent};
 use crate::sys::{Result, clock};
 use serde_json::Value;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 use ureq::http::Uri;
 use ureq::tls::{RootCerts, TlsConfig, TlsProvider};
 
@@ -46,7 +46,13 @@ pub fn attempt(result: Sent, detail: &str) -> Attempt {
         .map(|c| if c.is_ascii_graphic() { c } else { ' ' })
         .take(limits::SUMMARY_CHARS)
         .collect::<String>();
-    Attempt { at: clock::unix_ms(), result, detail: detail.trim().into(), retry_at: None }
+    Attempt {
+        at: clock::unix_ms(),
+        result,
+        detail: detail.trim().into(),
+        retry_at: None,
+        is_temporary: false,
+    }
 }
 
 /// Makes the POSTs of one round of sending.
@@ -75,7 +81,7 @@ impl Courier<'_> {
         };
         let status = response.status().as_u16();
         let retry_after =
-            response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse::<u64>().ok());
+            response.headers().get("retry-after").and_then(|value| seconds_to_wait(value.to_str().ok()?));
         let text = response
             .body_mut()
             .with_config()
@@ -92,11 +98,17 @@ impl Courier<'_> {
         let reason = if result == Sent::Accepted { "" } else { stated_reason(&json, &text) };
         let reason = without_secrets(reason, url, headers);
         let mut attempt = attempt(result, &format!("HTTP {status} {reason}"));
-        attempt.retry_at = retry_after
-            .filter(|_| result == Sent::Throttled)
-            .map(|seconds| attempt.at + seconds.min(3600) * 1000);
+        attempt.is_temporary = matches!(status, 408 | 429 | 500..);
+        attempt.retry_at =
+            retry_after.filter(|_| attempt.is_temporary).map(|seconds| attempt.at + seconds.min(3600) * 1000);
         Answer { status, json, attempt }
     }
+}
+
+/// `Retry-After` is a number of seconds or a date.
+fn seconds_to_wait(value: &str) -> Option<u64> {
+    let until = || httpdate::parse_http_date(value).ok()?.duration_since(SystemTime::now()).ok();
+    value.parse().ok().or_else(|| Some(until()?.as_secs() + 1))
 }
 
 /// Each service has its own place for it. A page of HTML is none.
@@ -116,14 +128,15 @@ fn without_secrets(reason: &str, url: &str, headers: &[(&str, &str)]) -> String 
 
 fn failure(url: &str, error: &ureq::Error) -> Attempt {
     let host = host(url);
-    match error {
+    let failed = match error {
         ureq::Error::Timeout(_) => attempt(
             Sent::TimedOut,
             &format!("{host} did not answer within {}", clock::roughly(limits::PUSH_TIMEOUT)),
         ),
         ureq::Error::BadUri(_) | ureq::Error::Http(_) => {
-            attempt(Sent::Refused, "the address or a header is not valid")
+            return attempt(Sent::Refused, "the address or a header is not valid");
         }
         other => attempt(Sent::Refused, &format!("cannot reach {host}: {other}")),
-    }
+    };
+    Attempt { is_temporary: true, ..failed }
 }

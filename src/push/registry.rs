@@ -2,7 +2,7 @@
 
 use super::{Message, Project, Target};
 use crate::protocol::push::{Attempt, Sent};
-use crate::protocol::{Away, DeviceId};
+use crate::protocol::{Away, DeviceId, Wake};
 use crate::sys::paths::Paths;
 use crate::sys::{Result, stored};
 use serde::{Deserialize, Serialize};
@@ -28,8 +28,19 @@ pub struct Registration {
     pub name: Option<String>,
     /// Whether to push finished and failed turns too.
     pub turns: bool,
+    /// Whether a push names this machine even though its service can read it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub names_machine: bool,
     pub target: Target,
     pub last: Option<Attempt>,
+}
+
+impl Registration {
+    /// All that a push from `machine` may tell it.
+    pub fn message(&self, wake: Wake, machine: &str) -> Message {
+        let is_named = self.names_machine || self.target.transport().is_encrypted();
+        Message { wake, receipt: None, machine: is_named.then(|| machine.into()) }
+    }
 }
 
 impl Registry {
@@ -65,8 +76,10 @@ impl Registry {
 
     /// Adds or replaces a registration. Returns whether that changed anything.
     pub fn put(&mut self, new: Registration) -> bool {
-        let is_same =
-            |old: &Registration| (&old.name, old.turns, &old.target) == (&new.name, new.turns, &new.target);
+        let is_same = |old: &Registration| {
+            (&old.name, old.turns, old.names_machine, &old.target)
+                == (&new.name, new.turns, new.names_machine, &new.target)
+        };
         let changes = !self.find(&new.id).is_some_and(is_same);
         if changes {
             self.retain(|old| old.id != new.id);

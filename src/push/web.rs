@@ -115,12 +115,16 @@ impl Transport for WebPush {
         format!("the relay {}", post::host(&self.0.endpoint))
     }
 
+    fn is_encrypted(&self) -> bool {
+        true
+    }
+
     fn send(&self, courier: &Courier, message: &Message) -> Result<Attempt> {
         // Safari shows this declarative form by itself, and lets its service worker see only the
         // notification. Other browsers hand the worker all of it. The worker runs only for a
         // mutable push, which iOS up to 26.0 reads inside the notification, and later ones beside it.
         let data = json!({ "wake": message.wake, "receipt": message.receipt });
-        let notification = json!({ "title": message.wake.title(), "navigate": self.0.navigate, "data": data, "mutable": true });
+        let notification = json!({ "title": message.wake.title(), "body": message.machine, "navigate": self.0.navigate, "data": data, "mutable": true });
         let text = json!({ "web_push": 8030, "notification": notification, "mutable": true });
         let keys = self.keys()?;
         let body =

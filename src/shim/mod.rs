@@ -69,7 +69,7 @@ pub fn exchange(dialing: Dialing, opening: &Opening, size: usize) -> Result<Opti
     Ok(await_verdict(&mut channel, drop).filter(|_| asks))
 }
 
-fn deliver(dialing: Dialing, opening: &Opening, size: usize, timeout: Duration) -> Result<Channel> {
+pub fn deliver(dialing: Dialing, opening: &Opening, size: usize, timeout: Duration) -> Result<Channel> {
     let mut channel = dialing.finish(timeout)?;
     channel.wire().set_timeout(timeout + Duration::from_millis(size as u64 / 5000));
     channel.send(opening)?;
@@ -77,7 +77,7 @@ fn deliver(dialing: Dialing, opening: &Opening, size: usize, timeout: Duration) 
 }
 
 /// Tells `granted` of each wait that the daemon grants.
-fn await_verdict(channel: &mut Channel, mut granted: impl FnMut(Duration)) -> Option<Verdict> {
+pub fn await_verdict(channel: &mut Channel, mut granted: impl FnMut(Duration)) -> Option<Verdict> {
     loop {
         match channel.receive().ok()? {
             Reply::Granted { ms } => {

@@ -16,7 +16,9 @@ fn commands(command: &Command) -> Vec<Vec<String>> {
 fn every_help_has_an_example_of_its_own_command_and_no_colour_in_a_pipe() {
     let home = Home::new();
     for words in commands(&reins::cli::command()) {
-        let help = Process::start(home.reins(&[]).args(&words).arg("--help")).finish().ok();
+        let finished = Process::start(home.reins(&[]).args(&words).arg("--help")).finish();
+        assert_eq!(finished.code, Some(if words == ["ask"] { 3 } else { 0 }), "{finished:?}");
+        let help = finished.stdout;
         let examples = help.split_once("\nExample").map_or("", |(_, examples)| examples);
         assert!(examples.contains(&format!("reins {}", words.join(" "))) && !help.contains('\x1b'), "{help}");
     }

@@ -66,13 +66,13 @@ impl Rig {
 }
 
 #[test]
-fn a_web_push_says_only_that_an_agent_needs_you_and_the_hold_waits_for_the_phone() {
+fn a_web_push_says_only_where_an_agent_needs_you_and_the_hold_waits_for_the_phone() {
     let rig = Rig::new();
     let (browser, _) = rig.subscribe(201);
     let hook = rig.home.hook(&bash("echo private"), HEADLESS);
     let first = rig.pushed();
     let data = json!({"wake": "needs_you", "receipt": null});
-    let notification = json!({"title": "An agent needs you", "navigate": "https://app.example/#/next", "data": data, "mutable": true});
+    let notification = json!({"title": "An agent needs you", "body": reins::sys::hostname(), "navigate": "https://app.example/#/next", "data": data, "mutable": true});
     assert_eq!(first["body"], json!({"web_push": 8030, "notification": notification, "mutable": true}));
 
     let mut events = browser.get("/v1/events?present");

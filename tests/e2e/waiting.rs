@@ -129,3 +129,31 @@ fn ask_tells_allowed_denied_and_unanswered_apart() {
         assert_eq!((finished.code, finished.stdout.as_str()), (Some(code), printed));
     }
 }
+
+#[test]
+fn no_question_makes_ask_exit_0_by_itself() {
+    let home = Home::new();
+    for question in ["-h", "--help", "-V", "--version", "--json", "--timeout=1s", "--", "help", ""] {
+        assert_eq!(home.run(&["ask", question]).code, Some(3), "{question}");
+        assert_eq!(home.run(&["ask", "--json", "Deploy?", question]).code, Some(3), "{question}");
+    }
+}
+
+#[test]
+fn ask_with_a_timeout_waits_for_a_phone_that_is_away_even_across_a_restart() {
+    let home = Home::new();
+    let daemon = home.serve(&["--timeout", "1s"]);
+    assert_eq!(home.run(&["ask", "--timeout", "1h", "Nobody is paired"]).code, Some(3));
+    let (browser, _) = home.browser(&daemon);
+    let mut hidden_page = browser.get("/v1/events");
+    let ask = Process::start(&mut home.reins(&["ask", "--timeout", "1h", "Deploy?"]));
+    assert!(hidden_page.event("request")["left_ms"].as_u64().unwrap() > 3_000_000);
+
+    drop(daemon);
+    let daemon = home.serve(&[]);
+    let mut phone = home.phone();
+    let request = phone.request();
+    phone.allow(&request);
+    ask.finish().ok();
+    drop(daemon);
+}

@@ -53,6 +53,9 @@ pub struct Common {
     /// Push only when an agent needs you, and not for finished or failed turns
     #[arg(long)]
     no_turns: bool,
+    /// Say which machine a push is from; the service can read its name
+    #[arg(long)]
+    name_machine: bool,
 }
 
 pub fn run(paths: &Paths, transport: Transport, json: bool) -> Result<()> {
@@ -78,7 +81,14 @@ pub fn run(paths: &Paths, transport: Transport, json: bool) -> Result<()> {
         let id = same.map_or(&fresh_id, |same| &same.id).clone();
         let name = common.name.as_deref().or(same.and_then(|same| same.name.as_deref()));
         let name = Some(name.unwrap_or(target.transport().name()).into());
-        let registration = Registration { id: id.clone(), name, turns: !common.no_turns, target, last: None };
+        let registration = Registration {
+            id: id.clone(),
+            name,
+            turns: !common.no_turns,
+            names_machine: common.name_machine,
+            target,
+            last: None,
+        };
         (registry.put(registration) || new_project, Some(id))
     })?;
     notify_daemon(paths);

@@ -19,7 +19,7 @@ const NOTHING: &str =
 /// List, test, add and remove the ways to wake a phone
 ///
 /// The phone app registers itself for Web Push when you turn on alerts. A push says that an agent needs
-/// you, finished or got stuck, and nothing more.
+/// you, finished or got stuck, and never why. Web Push is encrypted, so it names the machine too.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  reins push add ntfy https://ntfy.sh/a-long-random-name\n  reins push test --wait"
@@ -66,7 +66,7 @@ pub struct Listed {
 pub fn list(paths: &Paths) -> Result<Vec<Listed>> {
     let hosts = Store::peek(paths)?;
     let registry = Registry::load(paths, |id| hosts.device(id).is_some())?;
-    let show = |Registration { id, name, turns, target, last }, active| {
+    let show = |Registration { id, name, turns, target, last, .. }, active| {
         let name = name.or_else(|| Some(hosts.device(&id)?.actor().name)).unwrap_or_default();
         Listed {
             id,

@@ -3,11 +3,12 @@
 use super::{NOTHING, list};
 use crate::cli::{out, positive_duration};
 use crate::client::api::Api;
+use crate::daemon::state::machine_name;
 use crate::pairing::store::Store;
 use crate::protocol::Wake;
 use crate::protocol::push::{Attempt, Sent, Tested};
+use crate::push;
 use crate::push::registry::Registry;
-use crate::push::{self, Message};
 use crate::sys::paths::Paths;
 use crate::sys::{Result, clock};
 use serde_json::json;
@@ -98,8 +99,11 @@ fn send_directly(paths: &Paths) -> Result<Vec<Tested>> {
     out::note("no daemon is running, so only this test will push; start one with reins serve");
     let hosts = Store::peek(paths)?;
     let registry = Registry::load(paths, |id| hosts.device(id).is_some())?;
-    let message = || Message { wake: Wake::NeedsYou, receipt: None };
-    let deliveries: Vec<_> = registry.registrations.iter().map(|one| (one, message())).collect();
+    let deliveries: Vec<_> = registry
+        .registrations
+        .iter()
+        .map(|one| (one, one.message(Wake::NeedsYou, &machine_name())))
+        .collect();
     let attempts = push::send(&deliveries);
     Registry::change(paths, |registry| registry.record(&deliveries, &attempts))?;
     let sent = registry.registrations.iter().zip(attempts);

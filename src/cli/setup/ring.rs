@@ -58,7 +58,7 @@ pub fn test(paths: &Paths, progress: &Progress) -> Result<Step> {
     if guides {
         out::line("\nA test request is on its way. Answer it on the phone.");
     }
-    match ask::ask(paths, QUESTION)? {
+    match ask::ask(paths, QUESTION, None)? {
         Some(Verdict::Allow { .. }) => Ok(Step::new(false, "allowed from the phone: reins is ready")),
         Some(Verdict::Deny { .. }) => Ok(Step::new(false, "denied from the phone: reins is ready")),
         None if guides => {

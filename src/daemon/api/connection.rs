@@ -3,7 +3,7 @@
 use super::routes::{Handler, ROUTES, Route};
 use crate::daemon::http::access::{self, Peer};
 use crate::daemon::http::{Head, Response, RouteCall, Sink, assets};
-use crate::daemon::state::{Caller, Daemon, Paired};
+use crate::daemon::state::{Caller, Daemon, Paired, streams};
 use crate::protocol::api::{Code, Refusal};
 use crate::protocol::limits;
 use crate::sys::wire::Wire;
@@ -43,7 +43,14 @@ pub fn serve(daemon: &Arc<Daemon>, mut wire: BufReader<Wire>, peer: &Peer) -> Op
                 }
                 match route.handler {
                     Handler::Once(answer) => {
-                        answer(&RouteCall { body, ..call }).unwrap_or_else(Response::from)
+                        let call = RouteCall { body, ..call };
+                        let response = answer(&call).unwrap_or_else(Response::from);
+                        streams::note_download(
+                            daemon,
+                            &call.caller,
+                            response.body.as_deref().map_or(0, <[u8]>::len),
+                        );
+                        response
                     }
                     Handler::Stream(follow) => {
                         log::debug!("{route}");

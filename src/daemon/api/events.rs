@@ -3,6 +3,7 @@
 use crate::card;
 use crate::daemon::http::{RouteCall, Sink};
 use crate::daemon::state::hub::Stream;
+use crate::daemon::state::queued_event::QueuedEvent;
 use crate::daemon::state::{Daemon, desks};
 use crate::protocol::api::{Event, Hello};
 use crate::protocol::limits;
@@ -39,7 +40,8 @@ pub fn follow(call: &RouteCall, mut sink: Sink) {
     // Checked again now that the stream is listed, so that a removal in between cannot be missed.
     if call.caller.actor(daemon, &daemon.sync_devices()).is_ok() {
         let opening = [Event::Hello(hello)].into_iter().chain(snapshot).chain([Event::Ready]);
-        if sink.send(opening).is_ok() && !once {
+        let opening: Vec<_> = opening.map(QueuedEvent::from).collect();
+        if sink.send(opening.into_iter().filter_map(QueuedEvent::into_event)).is_ok() && !once {
             let _ = relay(daemon, &events, &mut sink);
         }
     }
@@ -47,7 +49,7 @@ pub fn follow(call: &RouteCall, mut sink: Sink) {
     log::info!("{name:?} disconnected");
 }
 
-fn relay(daemon: &Daemon, events: &Receiver<Arc<Event>>, sink: &mut Sink) -> io::Result<()> {
+fn relay(daemon: &Daemon, events: &Receiver<QueuedEvent>, sink: &mut Sink) -> io::Result<()> {
     let log = |event: &Arc<Event>| {
         log::debug!("event: {}", card::line(&format!("{event:?}"), limits::EXCERPT_CHARS));
     };
@@ -55,7 +57,7 @@ fn relay(daemon: &Daemon, events: &Receiver<Arc<Event>>, sink: &mut Sink) -> io:
         match events.recv_timeout(sink.until_due()) {
             Ok(first) => {
                 let batch = [first].into_iter().chain(events.try_iter().take(limits::QUEUED_EVENTS));
-                sink.send(batch.inspect(log))?;
+                sink.send(batch.filter_map(QueuedEvent::into_event).inspect(log))?;
             }
             Err(RecvTimeoutError::Disconnected) => return Ok(()),
             Err(RecvTimeoutError::Timeout) => sink.send(None::<Event>)?,

@@ -1,7 +1,7 @@
 //! The routes of push registrations, tests and receipts.
 
 use crate::daemon::http::{Response, RouteCall};
-use crate::daemon::state::pushes;
+use crate::daemon::state::{machine_name, pushes};
 use crate::pairing::random_text;
 use crate::protocol::Wake;
 use crate::protocol::api::Refusal;
@@ -15,7 +15,9 @@ pub fn test(call: &RouteCall) -> Result<Response, Refusal> {
     for registration in &call.paired.push.registrations {
         let gives_receipts = registration.target.transport().gives_receipts();
         let receipt = if gives_receipts { Some(random_text(24).map_err(Refusal::fault)?) } else { None };
-        deliveries.push((registration, Message { wake: Wake::NeedsYou, receipt }));
+        let mut message = registration.message(Wake::NeedsYou, &machine_name());
+        message.receipt = receipt;
+        deliveries.push((registration, message));
     }
     call.daemon.receipts.expect(deliveries.iter().filter_map(|(_, message)| message.receipt.clone()));
     let attempts = push::send(&deliveries);
@@ -54,7 +56,14 @@ pub fn subscribe(call: &RouteCall) -> Result<Response, Refusal> {
         return Err(Refusal::gone("the push service has ended this subscription; make a new one"));
     }
     pushes::change(call.daemon, |registry| {
-        registry.put(Registration { id: id.clone(), name: None, turns, target: target.clone(), last: None })
+        registry.put(Registration {
+            id: id.clone(),
+            name: None,
+            turns,
+            names_machine: false,
+            target: target.clone(),
+            last: None,
+        })
     })?;
     Ok(Response::done())
 }

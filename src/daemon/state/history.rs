@@ -116,7 +116,7 @@ fn tail(path: &Path, length: u64) -> Result<Vec<u8>> {
 }
 
 /// A later version's line is not guessed at: an entry says that it is there.
-fn parse(line: &[u8]) -> Option<Entry> {
+pub(super) fn parse(line: &[u8]) -> Option<Entry> {
     #[derive(Deserialize)]
     struct EntryHeader {
         version: u32,

@@ -6,6 +6,7 @@
 use super::Caller;
 use super::desks::Desk;
 use super::history::Log;
+use super::queued_event::QueuedEvent;
 use crate::inbox::{Effect, Inbox, Now};
 use crate::protocol::api::{self, Event};
 use crate::protocol::hook::Verdict;
@@ -33,7 +34,7 @@ pub struct Waiter {
 
 /// An open event stream. Removing it ends the stream, once its queue is sent.
 pub struct Stream {
-    pub queue: Sender<Arc<Event>>,
+    pub queue: Sender<QueuedEvent>,
     pub caller: Caller,
     pub wire: Wire,
 }
@@ -59,7 +60,7 @@ impl State {
         if let Event::Session(api::Session { id, state: api::State::Ended, .. }) = &event {
             self.desks.remove(id);
         }
-        let event = Arc::new(event);
+        let event = QueuedEvent::from(event);
         // A client too slow to keep up loses its stream, and catches up from the next snapshot.
         for (id, _) in self.streams.extract_if(|_, stream| stream.queue.try_send(event.clone()).is_err()) {
             self.inbox.disconnect(id);

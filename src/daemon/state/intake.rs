@@ -1,12 +1,12 @@
 //! The border between agents' text and everything else: past here it is escaped and bounded.
 
-use crate::inbox::{NewRequest, Source};
+use crate::inbox::{Asker, NewRequest, Source};
 use crate::protocol::api::Refusal;
 use crate::protocol::card::{Block, Card, Node};
 use crate::protocol::hook::{Ask, Call, Event, Origin, Subject};
 use crate::protocol::limits::{EXCERPT_CHARS, NAME_BYTES, SUMMARY_CHARS};
 use crate::protocol::{Choice, Question};
-use crate::sys::{Error, Result};
+use crate::sys::{Error, Result, clock};
 use crate::{agents, card};
 use serde_json::{Map, Value};
 use std::path::Path;
@@ -79,6 +79,11 @@ pub fn event(event: Event) -> Event {
 pub fn request(origin: &Origin, ask: Ask, home: &Path) -> Result<NewRequest> {
     let source = source(origin)?;
     let card = card::build(&ask, origin, home, &agents::guarded(agents::ALL));
+    let asker = if matches!(ask.subject, Subject::Text(_)) {
+        Asker::Script(origin.timeout.map(|timeout| timeout.min(clock::LONGEST)))
+    } else {
+        Asker::Agent
+    };
     let (text, questions) = match ask.subject {
         Subject::Command(text) | Subject::Plan(text) | Subject::Text(text) => (excerpt(&text), Vec::new()),
         Subject::Other => (excerpt(&arguments(&ask.details, &ask.call.target)), Vec::new()),
@@ -96,6 +101,7 @@ pub fn request(origin: &Origin, ask: Ask, home: &Path) -> Result<NewRequest> {
         wait,
         silence,
         gate,
+        asker,
     })
 }
 
@@ -110,7 +116,8 @@ fn arguments(details: &Map<String, Value>, target: &str) -> String {
     named.into_iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
-fn size(card: &Card) -> usize {
+/// Roughly the memory that a card takes.
+pub fn size(card: &Card) -> usize {
     let of_block = |block: &Block| match block {
         Block::Command { text } | Block::Text { text } | Block::Field { text, .. } => text.len(),
         Block::Markdown { text, nodes } => text.len() + size_of_nodes(nodes),

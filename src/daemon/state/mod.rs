@@ -7,9 +7,11 @@ mod devices;
 mod folder_lock;
 pub mod followers;
 pub mod history;
+pub mod history_tail;
 pub mod hub;
 pub mod intake;
 pub mod pushes;
+pub mod queued_event;
 mod receipts;
 mod registry;
 pub mod relays;
@@ -101,7 +103,7 @@ impl Daemon {
     pub fn machine(&self) -> Machine {
         Machine {
             id: self.paired().store.token.id(),
-            name: crate::card::line(&sys::hostname(), 64),
+            name: machine_name(),
             version: env!("CARGO_PKG_VERSION").into(),
         }
     }
@@ -111,4 +113,9 @@ impl Daemon {
         let builder = thread::Builder::new().name(name.into()).stack_size(1 << 20);
         builder.spawn(move || job(&daemon)).map(drop).context("cannot start a thread")
     }
+}
+
+/// This machine's name, as phones show it.
+pub fn machine_name() -> String {
+    crate::card::line(&sys::hostname(), 64)
 }

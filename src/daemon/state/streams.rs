@@ -1,10 +1,10 @@
-//! Ends event streams from outside their own threads.
+//! What other threads do to event streams.
 
-use super::Daemon;
 use super::hub::Stream;
+use super::{Caller, Daemon};
 use crate::protocol::api::Event;
+use crate::protocol::limits::QUEUED_CARD_BYTES;
 use crate::sys::{clock, wire};
-use std::sync::Arc;
 use std::time::Duration;
 
 /// Ends the streams of callers who have been removed, or whose app has locked.
@@ -15,7 +15,7 @@ pub fn recheck(daemon: &Daemon) {
             |(&id, stream): (&u64, &Stream)| Some((id, stream.caller.actor(daemon, paired).err()?.error));
         for (id, reason) in state.streams.iter().filter_map(refusal).collect::<Vec<_>>() {
             if let Some(stream) = state.drop_stream(id) {
-                let _ = stream.queue.try_send(Arc::new(Event::Closed { reason }));
+                let _ = stream.queue.try_send(Event::Closed { reason }.into());
             }
         }
     });
@@ -28,6 +28,15 @@ pub fn prune(daemon: &Daemon) {
         .with(|state, _| state.streams.iter().map(|(&id, stream)| (id, stream.wire.clone())).collect());
     for id in wire::hung_up(streams) {
         daemon.hub.with(|state, _| state.drop_stream(id));
+    }
+}
+
+/// Tells the inbox of a response that may keep this caller from acknowledging a request in time.
+pub fn note_download(daemon: &Daemon, caller: &Caller, bytes: usize) {
+    if bytes > QUEUED_CARD_BYTES
+        && let Ok(actor) = caller.actor(daemon, &daemon.paired())
+    {
+        daemon.hub.with(|state, now| state.inbox.note_download(&actor, bytes, now));
     }
 }
 

@@ -48,7 +48,7 @@ fn play(
         15 => report(world, hook::Event::Finished { message: String::new() }),
         16 => report(world, hook::Event::Ended),
         17 => (world.typed, world.status) = (Some(world.ms), [None, Some(true), Some(false)][pick % 3]),
-        18 => world.act(|inbox, now| inbox.push_failed(&[], Wake::NeedsYou, now)),
+        18 => world.push_done(&["phone"], super::push_retries::UNAVAILABLE, 0),
         _ => world
             .inbox
             .set_devices(pick % 3 > 0, vec![Wakeable { device: "phone".into(), turns: true }; pick % 2]),

@@ -3,7 +3,7 @@
 use super::*;
 
 impl World {
-    fn with_push() -> Self {
+    pub(super) fn with_push() -> Self {
         let mut world = Self::new();
         let devices =
             [("phone", true), ("tablet", false)].map(|(name, turns)| Wakeable { device: name.into(), turns });
@@ -11,8 +11,15 @@ impl World {
         world
     }
 
+    /// Reports the same result for these devices, after `ms`.
+    pub(super) fn push_done(&mut self, devices: &[&str], result: PushResult, ms: u64) {
+        self.pass(ms);
+        let results: Vec<_> = devices.iter().map(|&device| (device.into(), result)).collect();
+        self.act(|inbox, now| inbox.push_done(&results, Wake::NeedsYou, Duration::from_millis(ms), now));
+    }
+
     /// The pushes since the last call, as `Wake device device`.
-    fn pushes(&mut self) -> Vec<String> {
+    pub(super) fn pushes(&mut self) -> Vec<String> {
         let describe = |effect| match effect {
             Effect::Push(devices, wake) => {
                 devices.iter().fold(format!("{wake:?}"), |text, device| format!("{text} {device}"))
@@ -23,8 +30,8 @@ impl World {
     }
 }
 
-const BOTH: [&str; 1] = ["NeedsYou phone tablet"];
-const NONE: [&str; 0] = [];
+pub(super) const BOTH: [&str; 1] = ["NeedsYou phone tablet"];
+pub(super) const NONE: [&str; 0] = [];
 
 #[test]
 fn a_shared_request_is_pushed_once_if_still_open_after_ten_seconds() {
@@ -88,7 +95,7 @@ fn a_phone_that_comes_earns_the_timeout_once_and_ends_the_passing() {
 fn a_hold_ends_at_once_if_every_send_fails() {
     let mut world = World::with_push();
     let id = world.open(request(Wait::Holding)).unwrap();
-    world.act(|inbox, now| inbox.push_failed(&["phone".into(), "tablet".into()], Wake::NeedsYou, now));
+    world.push_done(&["phone", "tablet"], PushResult::Refused, 0);
     assert_eq!(world.outcome(&id), Some(Outcome::Expired));
 }
 

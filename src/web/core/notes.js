@@ -5,7 +5,7 @@ import { hrefOf, place } from "../ui/words.js";
 
 /** A phone's banner shows this much of a body, uncut, beside its buttons. */
 const FITS_BYTES = 64;
-/** One tag for every machine, since a push does not say which one sent it. */
+/** One tag for every machine, since a note with details counts the requests of all. */
 export const REQUESTS = "requests";
 export const TURNS = "turns";
 /** The route that finds the waiting card. */

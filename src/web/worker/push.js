@@ -7,7 +7,7 @@ import { register } from "../core/subscription.js";
 import { vault } from "../core/vault.js";
 
 /** @typedef {import("../core/notes.js").Note} Note */
-/** @typedef {{title?: string, data?: {wake?: string, receipt?: string}}} Pushed */
+/** @typedef {{title?: string, body?: string, data?: {wake?: string, receipt?: string}}} Pushed */
 
 const worker = /** @type {ServiceWorkerGlobalScope} */ (/** @type {unknown} */ (self));
 const { registration } = worker;
@@ -57,9 +57,9 @@ function read(event) {
 
 /** @param {PushEvent & {notification?: Pushed}} event */
 export async function pushed(event) {
-  const { title = "An agent needs you", data } = read(event);
+  const { title = "An agent needs you", body, data } = read(event);
   const ended = { finished: "finished", stuck: "failed" }[data?.wake ?? ""];
-  const plain = { title, tag: ended ? TURNS : REQUESTS, route: ended ? "#/" : `${NEXT}/${Date.now()}` };
+  const plain = { title, body, tag: ended ? TURNS : REQUESTS, route: ended ? "#/" : `${NEXT}/${Date.now()}` };
   /** @type {Note} */
   const note = (await (ended ? endedNote(ended) : waitingNote()).catch(() => undefined)) ?? plain;
   // Safari takes a replacement for the declarative notification only with an address to open.

@@ -6,6 +6,7 @@ use crate::agents::transcript::Checkpoint;
 use crate::card;
 use crate::daemon::http::{RouteCall, Sink};
 use crate::daemon::state::followers::Follower;
+use crate::daemon::state::streams;
 use crate::daemon::state::{Daemon, intake};
 use crate::protocol::SessionId;
 use crate::protocol::chat::{Event, Page, Record, Steering};
@@ -110,6 +111,8 @@ pub fn follow(call: &RouteCall, mut sink: Sink) {
     while !client.has_hung_up() {
         let is_quiet = !is_woken && matches!(reader.sent, Progress::Fetched(_));
         let news = if is_quiet { None } else { reader.look() };
+        let bytes = news.iter().flat_map(serde_json::to_vec).map(|json| json.len()).sum();
+        streams::note_download(daemon, &call.caller, bytes);
         // Asked after reading, so that nothing written since a device was removed can reach it.
         if call.caller.actor(daemon, &daemon.sync_devices()).is_err() || sink.send(news).is_err() {
             break;

@@ -77,6 +77,8 @@ pub enum Ability {
     Approvals,
     /// Approve every command and file change, with `--gate tools`.
     GatedApprovals,
+    /// Answer a prompt that the desk shows too, also after the daemon has restarted.
+    SharedPrompts,
     Questions,
     Plans,
     /// See a turn start, finish or fail.
@@ -85,15 +87,21 @@ pub enum Ability {
     Messages,
 }
 
-const ABILITIES: [(Ability, &str); 7] = [
-    (Ability::Approvals, "approvals"),
-    (Ability::GatedApprovals, "gated approvals"),
-    (Ability::Questions, "questions"),
-    (Ability::Plans, "plans"),
-    (Ability::Turns, "turns"),
-    (Ability::Chat, "chat"),
-    (Ability::Messages, "messages"),
-];
+impl Ability {
+    /// In a word or two.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Approvals => "approvals",
+            Self::GatedApprovals => "gated approvals",
+            Self::SharedPrompts => "shared prompts",
+            Self::Questions => "questions",
+            Self::Plans => "plans",
+            Self::Turns => "turns",
+            Self::Chat => "chat",
+            Self::Messages => "messages",
+        }
+    }
+}
 
 impl Agent {
     /// Defaults for all that an agent need not have.
@@ -142,10 +150,14 @@ impl Agent {
     /// What the phone can do for it, in a word or two each. Gated approvals are listed only where
     /// there are no others.
     pub fn abilities(&self) -> Vec<&'static str> {
-        let can = |ability| self.why_not(ability).is_none();
-        let is_listed =
-            |ability| can(ability) && !(ability == Ability::GatedApprovals && can(Ability::Approvals));
-        ABILITIES.into_iter().filter(|(ability, _)| is_listed(*ability)).map(|(_, word)| word).collect()
+        use Ability::*;
+        let can = |ability: &Ability| self.why_not(*ability).is_none();
+        let approvals = if can(&Approvals) { Approvals } else { GatedApprovals };
+        [approvals, Questions, Plans, Turns, Chat, Messages]
+            .into_iter()
+            .filter(can)
+            .map(Ability::name)
+            .collect()
     }
 }
 

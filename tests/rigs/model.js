@@ -6,12 +6,12 @@
 // It prints its port once it listens, and stops when its stdin closes. The newest prompt is the
 // script; model/script.js has the language. FILE gets one JSON line for each request:
 //
-//   {"method":"POST","path":"/v1/messages","body":{...},"prompt":"...","results":["..."]}
+//   {"method":"POST","path":"/v1/messages","body":{...},"prompt":"...","results":["..."],"prompts":["..."]}
 //
 // The launchers also name this port as the agents' proxy. It forwards nothing, so whatever an
 // agent tries to reach on the internet is refused, and logged.
 
-import { appendFileSync } from "node:fs";
+import { appendFileSync, existsSync } from "node:fs";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -82,6 +82,7 @@ async function answer(request, response) {
   record(request, { body, ...turn });
   const reply = replyTo(turn, body);
   await sleep(reply.seconds * 1000);
+  while (reply.file && !existsSync(reply.file) && !response.closed) await sleep(50);
   if (reply.status) return sendError(response, reply.status);
   const whole = api.whole(reply, body.model);
   if (!body.stream) return sendJson(response, 200, whole);

@@ -25,6 +25,7 @@ pub static CODEX: Agent = Agent {
     config: ConfigFolder::Own { variable: "CODEX_HOME", default: ".codex" },
     guarded_paths: ".codex$ .codex/* .codex/config.toml .codex/hooks.json .codex/auth.json .codex/rules etc/codex",
     lacks: &[
+        (Ability::SharedPrompts, "Codex shows no prompt while a hook runs"),
         (Ability::Questions, "no Codex hook can answer a question"),
         (Ability::Plans, "Codex's plan dialog runs no hook"),
     ],

@@ -1,5 +1,6 @@
 //! The manual says what the binary does. Each test here fails when the two drift apart.
 
+mod agents;
 mod commands;
 mod limits;
 mod protocol;

@@ -3,6 +3,7 @@
 //   CALL <tool> <json>   call that tool, together with the call on the line before, if any
 //   THEN <tool> <json>   call that tool once the results of the calls before it are back
 //   SLEEP <seconds>      wait before the next reply
+//   WAIT <file>          the same, until that file exists
 //   FAIL <status>        make the next reply that HTTP error
 //
 // With no calls left, the turn ends with `RESULT: <first result> | <second result>`, where a result
@@ -12,16 +13,17 @@
 import { randomUUID } from "node:crypto";
 
 /**
- * @typedef {{ prompt: string, results: string[] }} Turn The newest prompt and the results since.
+ * @typedef {{ prompt: string, results: string[], prompts: string[] }} Turn
+ *   The newest prompt, the results since, and every prompt.
  * @typedef {{ name: string, input: unknown }} Call
- * @typedef {{ text: string, calls: Call[], seconds: number, status?: number }} Reply
+ * @typedef {{ text: string, calls: Call[], seconds: number, file?: string, status?: number }} Reply
  * @typedef {object} Api
  * @property {(body: any) => Turn} turn
  * @property {(reply: Reply, model: string) => any} whole The reply as one response body.
  * @property {(whole: any) => Iterable<any>} events That body as a stream.
  */
 
-const DIRECTIVE = /^(CALL|THEN|SLEEP|FAIL) (\S+) ?([^\r\n]*)/gm;
+const DIRECTIVE = /^(CALL|THEN|SLEEP|WAIT|FAIL) (\S+) ?([^\r\n]*)/gm;
 const PLAN_FILE = /\/[\w./-]+\/plans\/[\w-]+\.md/;
 
 /** @returns {Reply} */
@@ -37,6 +39,7 @@ function parse(script) {
   let next = emptyReply();
   for (const [, verb, word, rest] of script.matchAll(DIRECTIVE)) {
     if (verb === "SLEEP") next.seconds += Number(word);
+    else if (verb === "WAIT") next.file = word;
     else if (verb === "FAIL") next.status = Number(word);
     else {
       if (verb === "THEN" || replies.length === 0) {
@@ -84,10 +87,10 @@ export function replyTo({ prompt, results }, body) {
  */
 export function newestTurn(history) {
   /** @type {Turn} */
-  let turn = { prompt: "", results: [] };
+  let turn = { prompt: "", results: [], prompts: [] };
   for (const entry of history) {
     if ("result" in entry) turn.results.push(entry.result);
-    else turn = { prompt: entry.prompt, results: [] };
+    else turn = { prompt: entry.prompt, results: [], prompts: [...turn.prompts, entry.prompt] };
   }
   return turn;
 }

@@ -13,7 +13,7 @@ use std::thread;
 /// Show each agent: whether it is installed and wired, what it can do, and its sessions
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  reins agents --json | jq '.agents[] | {name, state}'")]
-pub struct Args {
+pub struct AgentsArgs {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -92,7 +92,7 @@ impl Standing {
     }
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &AgentsArgs) -> Result<()> {
     let paths = Paths::from_env()?;
     let agents = survey(&paths, &super::status(&paths).map(|status| status.sessions).unwrap_or_default());
     if args.json {

@@ -24,7 +24,7 @@ const NOBODY: &str = "nobody answered; reins doctor shows whether a phone can be
 #[command(
     after_help = "Examples:\n  reins ask 'Deploy 1.4.2 to production?' && ./deploy\n  reins ask --timeout 2h -- \"$question\""
 )]
-pub struct Args {
+pub struct AskArgs {
     /// The question
     // Read as options, a question such as "-hotfix?" would print the help.
     #[arg(allow_hyphen_values = true, value_parser = clap::builder::NonEmptyStringValueParser::new())]
@@ -37,7 +37,7 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args) -> ExitCode {
+pub fn run(args: &AskArgs) -> ExitCode {
     let (status, outcome, message) =
         match Paths::from_env().and_then(|paths| ask(&paths, &args.text, args.timeout)) {
             Ok(Some(Verdict::Allow { .. })) => (0, "allowed", None),

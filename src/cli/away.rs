@@ -13,7 +13,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 /// key. The setting lasts until you change it.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  reins away on")]
-pub struct Args {
+pub struct AwayArgs {
     /// Leave it out to see the setting
     #[arg(value_parser = PossibleValuesParser::new(["on", "off", "auto"]).try_map(|word| serde_json::from_value::<Away>(word.into())))]
     setting: Option<Away>,
@@ -22,7 +22,7 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &AwayArgs) -> Result<()> {
     let paths = Paths::from_env()?;
     let before = Registry::load(&paths, |_| true)?.away;
     let away = args.setting.unwrap_or(before);

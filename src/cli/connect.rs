@@ -1,13 +1,13 @@
 //! `reins connect`.
 
-use super::inbox::View;
+use super::inbox::InboxOptions;
 use super::out;
 use crate::card;
 use crate::client::endpoint::Endpoint;
 use crate::client::machines::SavedMachine;
 use crate::client::{Login, claim, discover, machines, web};
 use crate::pairing::devices;
-use crate::pairing::link::{Link, Route};
+use crate::pairing::link::{Link, SshRoute};
 use crate::protocol::limits;
 use crate::sys::paths::Paths;
 use crate::sys::{self, Context, Error, Result};
@@ -25,7 +25,7 @@ use std::io::{self, BufRead, IsTerminal, Read};
   reins connect --discover
   reins connect
   reins connect --web")]
-pub struct Args {
+pub struct ConnectArgs {
     /// The link that reins pair printed, or - to read it from stdin and keep it out of ps; or a login
     /// that works with your SSH agent or keys, to a host that is in known_hosts
     #[arg(value_name = "LINK|USER@HOST")]
@@ -37,7 +37,7 @@ pub struct Args {
     #[arg(long, conflicts_with_all = ["link", "watch", "web", "forget"])]
     discover: bool,
     #[command(flatten)]
-    view: View,
+    view: InboxOptions,
     /// Forward each machine to a port of localhost, and open the app in a browser
     #[arg(long)]
     web: bool,
@@ -52,7 +52,7 @@ pub struct Args {
     forget: Option<String>,
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &ConnectArgs) -> Result<()> {
     if args.discover {
         return list_nearby(args.view.json);
     }
@@ -93,7 +93,7 @@ fn obtain(paths: &Paths, argument: &str, port: Option<u16>) -> Result<Link> {
     if port.is_some() {
         return Err(Error::fixed("--port goes with USER@HOST", "a link names its own port"));
     }
-    if argument.parse::<Route>().is_ok() && argument != "-" {
+    if argument.parse::<SshRoute>().is_ok() && argument != "-" {
         return Err(Error::fixed(
             "that is not a whole pairing link or a login",
             "give all of the reins://… text, or USER@HOST",

@@ -1,7 +1,7 @@
 //! `reins devices`.
 
 use super::out;
-use crate::pairing::devices::{Device, Kind};
+use crate::pairing::devices::{Device, DeviceKind};
 use crate::pairing::store::Store;
 use crate::protocol::DeviceId;
 use crate::protocol::api::Status;
@@ -12,17 +12,17 @@ use serde::Serialize;
 /// List paired devices
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  reins devices --json | jq -r '.devices[].id'")]
-pub struct Args {
+pub struct DevicesArgs {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
 }
 
 #[derive(Serialize)]
-struct Listed {
+struct DeviceRow {
     id: DeviceId,
     name: String,
-    kind: Kind,
+    kind: DeviceKind,
     /// `pending`, `offline`, `connected` or `attached`.
     state: &'static str,
     paired_at: Option<u64>,
@@ -31,7 +31,7 @@ struct Listed {
     locked: bool,
 }
 
-fn list(device: Device, status: Option<&Status>) -> Listed {
+fn list(device: Device, status: Option<&Status>) -> DeviceRow {
     let state = match status.and_then(|status| status.presence_of(&device.id)) {
         _ if !device.is_paired() => "pending",
         None => "offline",
@@ -40,10 +40,10 @@ fn list(device: Device, status: Option<&Status>) -> Listed {
     };
     let (name, locked) = (device.actor().name, device.passkey.is_some());
     let Device { id, kind, paired_at, key, url, .. } = device;
-    Listed { id, name, kind, state, paired_at, fingerprint: key.map(|key| key.fingerprint()), url, locked }
+    DeviceRow { id, name, kind, state, paired_at, fingerprint: key.map(|key| key.fingerprint()), url, locked }
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &DevicesArgs) -> Result<()> {
     let paths = Paths::from_env()?;
     let status = super::status(&paths).ok();
     let devices: Vec<_> =
@@ -53,11 +53,11 @@ pub fn run(args: &Args) -> Result<()> {
     } else if devices.is_empty() {
         out::line("No device is paired. Pair one with reins pair.");
     } else {
-        let row = |device: Listed| {
+        let row = |device: DeviceRow| {
             let link = match device.kind {
-                Kind::Connect => "reins connect".into(),
-                Kind::Key => "SSH app".into(),
-                Kind::Browser => device.url.unwrap_or_default(),
+                DeviceKind::Connect => "reins connect".into(),
+                DeviceKind::Key => "SSH app".into(),
+                DeviceKind::Browser => device.url.unwrap_or_default(),
             };
             [
                 device.id.0,

@@ -19,7 +19,7 @@ use std::process::ExitCode;
 /// What sshd runs for a paired key
 #[derive(clap::Args)]
 #[command(hide = true, group = clap::ArgGroup::new("role").required(true))]
-pub struct Args {
+pub struct ForcedCommandArgs {
     /// The state folder of the daemon
     #[arg(long, value_name = "DIR")]
     state: PathBuf,
@@ -31,7 +31,7 @@ pub struct Args {
     claim: Option<String>,
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
+pub fn run(args: ForcedCommandArgs) -> Result<ExitCode> {
     let paths = Paths::around(args.state);
     let shows_inbox = args.device.is_some() && io::stdin().is_terminal();
     let device = DeviceId(args.device.or(args.claim).expect("clap requires one"));
@@ -43,7 +43,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     match greeted.unwrap_or_else(|error| Err(Refusal::new(Code::Fault, error.to_string()))) {
         Ok((greeting, daemon)) => {
             out::json(&greeting);
-            outlast(&daemon);
+            wait_for_hangup(&daemon);
             Ok(ExitCode::SUCCESS)
         }
         Err(refusal) => {
@@ -55,7 +55,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
 
 /// Waits until the daemon hangs up, or sshd closes our stdout. The end of stdin says nothing:
 /// `ssh -L … </dev/null` still wants its forward.
-fn outlast(daemon: &Wire) {
+fn wait_for_hangup(daemon: &Wire) {
     let stdout = io::stdout();
     let mut fds =
         [PollFd::new(daemon.as_fd(), PollFlags::POLLIN), PollFd::new(stdout.as_fd(), PollFlags::POLLHUP)];

@@ -15,7 +15,7 @@ use std::panic;
 /// verdict if a person gave one, and always exits 0.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  reins hook PermissionRequest < payload.json")]
-pub struct Args {
+pub struct HookArgs {
     /// The agent's name for the event, such as PermissionRequest or Stop
     #[arg(required_unless_present = "relay")]
     event: Option<String>,
@@ -37,9 +37,9 @@ pub fn report_usage(error: &clap::Error) {
     }
 }
 
-pub fn run(args: &Args) {
+pub fn run(args: &HookArgs) {
     panic::set_hook(Box::new(|_| {}));
-    match panic::catch_unwind(panic::AssertUnwindSafe(|| carry(args))) {
+    match panic::catch_unwind(panic::AssertUnwindSafe(|| run_shim(args))) {
         Ok(Ok(Some(verdict))) => drop(io::stdout().write_all((verdict + "\n").as_bytes())),
         // An agent gives its hooks no terminal, so only a person who tries one by hand sees this.
         Ok(Err(error)) if io::stderr().is_terminal() => out::note(error),
@@ -47,7 +47,7 @@ pub fn run(args: &Args) {
     }
 }
 
-fn carry(args: &Args) -> Result<Option<String>> {
+fn run_shim(args: &HookArgs) -> Result<Option<String>> {
     match &args.event {
         Some(event) => shim::run(args.agent, event, args.watch),
         None => {

@@ -10,14 +10,14 @@ use crate::sys::paths::Paths;
 /// Answer requests on this machine, with no SSH
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  reins inbox\n  reins inbox --json --watch")]
-pub struct Args {
+pub struct InboxArgs {
     #[command(flatten)]
-    view: View,
+    view: InboxOptions,
 }
 
 /// How an inbox is shown.
 #[derive(clap::Args)]
-pub struct View {
+pub struct InboxOptions {
     /// Speak JSON lines on stdin and stdout, until stdin closes
     #[arg(long)]
     pub json: bool,
@@ -26,7 +26,7 @@ pub struct View {
     pub watch: bool,
 }
 
-impl View {
+impl InboxOptions {
     pub fn show(&self, endpoints: Vec<Endpoint>) -> Result<()> {
         if self.json {
             lines::run(endpoints, !self.watch)
@@ -36,7 +36,7 @@ impl View {
     }
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &InboxArgs) -> Result<()> {
     let paths = Paths::from_env()?;
     // A daemon that goes away later is waited for. One that was never started should be named.
     Api::local(&paths, None)?;

@@ -20,7 +20,7 @@ pub struct Install {
     #[arg(long)]
     gate: Option<Gate>,
     #[command(flatten)]
-    options: Options,
+    options: WiringOptions,
 }
 
 /// Take reins out of an agent's settings
@@ -30,11 +30,11 @@ pub struct Install {
 #[command(after_help = "Example:\n  reins uninstall-hooks --dry-run")]
 pub struct Uninstall {
     #[command(flatten)]
-    options: Options,
+    options: WiringOptions,
 }
 
 #[derive(clap::Args)]
-struct Options {
+struct WiringOptions {
     /// The agent whose settings to change
     #[arg(long, default_value = agents::DEFAULT, value_parser = super::agent_parser())]
     agent: &'static Agent,
@@ -77,7 +77,7 @@ pub fn uninstall(args: &Uninstall) -> Result<()> {
     run(Action::Uninstall, &args.options)
 }
 
-fn run(action: Action, options: &Options) -> Result<()> {
+fn run(action: Action, options: &WiringOptions) -> Result<()> {
     let report = apply(options.agent, &Paths::from_env()?, action, options.dry_run)?;
     if options.json {
         out::json(&report)

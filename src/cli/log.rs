@@ -22,7 +22,7 @@ use std::time::Duration;
 #[command(
     after_help = "Examples:\n  reins log -n 20\n  reins log --since 2h --follow\n  reins log --json | jq 'select(.outcome == \"denied\")'"
 )]
-pub struct Args {
+pub struct LogArgs {
     /// Show only the newest N entries
     #[arg(short = 'n', long, value_name = "N")]
     lines: Option<usize>,
@@ -38,7 +38,7 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &LogArgs) -> Result<()> {
     let paths = Paths::from_env()?;
     // Started first, so that no entry falls between the two.
     let tail = args.follow.then(|| HistoryTail::new(&paths)).transpose()?;
@@ -48,7 +48,7 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 /// Prints new entries until the reader of a pipe has gone.
-fn follow(args: &Args, paths: &Paths, mut tail: HistoryTail, printed: Vec<Entry>) -> Result<()> {
+fn follow(args: &LogArgs, paths: &Paths, mut tail: HistoryTail, printed: Vec<Entry>) -> Result<()> {
     let printed: HashMap<_, _> = printed.into_iter().map(|entry| (entry.id, entry.revision)).collect();
     let (stdout, mut watch) = (io::stdout(), Watch::default());
     // The writing end of a pipe polls as ready for reading only once it is broken.
@@ -64,7 +64,7 @@ fn follow(args: &Args, paths: &Paths, mut tail: HistoryTail, printed: Vec<Entry>
     Ok(())
 }
 
-fn print(args: &Args, entries: &[Entry]) {
+fn print(args: &LogArgs, entries: &[Entry]) {
     let entries = entries.iter().filter(|entry| Some(entry.at) >= args.since);
     if args.json {
         entries.for_each(out::json);

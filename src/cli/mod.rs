@@ -45,63 +45,66 @@ use stored_settings::StoredSettings;
 #[command(after_help = "Examples:\n  reins demo\n  reins setup\n\nThe manual starts at: man reins")]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    command: CliCommand,
 }
 
 #[derive(Subcommand)]
-enum Command {
-    Setup(setup::Args),
-    Demo(demo::Args),
-    Serve(serve::Args),
+enum CliCommand {
+    Setup(setup::SetupArgs),
+    Demo(demo::DemoArgs),
+    Serve(serve::ServeArgs),
     InstallHooks(install_hooks::Install),
     UninstallHooks(install_hooks::Uninstall),
-    Hook(hook::Args),
-    Agents(agents::Args),
-    Pair(pair::Args),
-    Devices(devices::Args),
-    Revoke(revoke::Args),
-    Connect(connect::Args),
-    Inbox(inbox::Args),
-    Push(push::Args),
-    Run(run::Args),
-    Away(away::Args),
-    Ask(ask::Args),
-    Release(release::Args),
-    Log(log::Args),
-    Doctor(doctor::Args),
-    Version(version::Args),
+    Hook(hook::HookArgs),
+    Agents(agents::AgentsArgs),
+    Pair(pair::PairArgs),
+    Devices(devices::DevicesArgs),
+    Revoke(revoke::RevokeArgs),
+    Connect(connect::ConnectArgs),
+    Inbox(inbox::InboxArgs),
+    Push(push::PushArgs),
+    Run(run::RunArgs),
+    Away(away::AwayArgs),
+    Ask(ask::AskArgs),
+    Release(release::ReleaseArgs),
+    Log(log::LogArgs),
+    Doctor(doctor::DoctorArgs),
+    Version(version::VersionArgs),
     #[command(name = "forced-command")]
-    Forced(forced_command::Args),
+    Forced(forced_command::ForcedCommandArgs),
 }
 
 fn run(matches: &ArgMatches, stored: &StoredSettings) -> Result<ExitCode> {
     let command = Cli::from_arg_matches(matches).context("cannot read the arguments")?.command;
     // A deploy script or an agent may well run under sudo, and these create nothing.
-    if !matches!(command, Command::Ask(_) | Command::Hook(_) | Command::Log(_) | Command::Version(_)) {
+    if !matches!(
+        command,
+        CliCommand::Ask(_) | CliCommand::Hook(_) | CliCommand::Log(_) | CliCommand::Version(_)
+    ) {
         refuse_sudo()?;
     }
     match command {
-        Command::Setup(args) => return setup::run(args, serve::chosen(matches)),
-        Command::Demo(args) => demo::run(&args)?,
-        Command::Agents(args) => agents::run(&args)?,
-        Command::Doctor(args) => return doctor::run(&args),
-        Command::Connect(args) => connect::run(&args)?,
-        Command::Inbox(args) => inbox::run(&args)?,
-        Command::Forced(args) => return forced_command::run(args),
-        Command::Serve(args) => serve::run(args, stored)?,
-        Command::InstallHooks(args) => install_hooks::install(&args)?,
-        Command::UninstallHooks(args) => install_hooks::uninstall(&args)?,
-        Command::Hook(args) => hook::run(&args),
-        Command::Pair(args) => pair::run(args)?,
-        Command::Devices(args) => devices::run(&args)?,
-        Command::Revoke(args) => revoke::run(&args)?,
-        Command::Push(args) => return push::run(args),
-        Command::Run(args) => return run::run(args),
-        Command::Away(args) => away::run(&args)?,
-        Command::Ask(args) => return Ok(ask::run(&args)),
-        Command::Release(args) => release::run(&args)?,
-        Command::Log(args) => log::run(&args)?,
-        Command::Version(args) => version::run(&args),
+        CliCommand::Setup(args) => return setup::run(args, serve::chosen(matches)),
+        CliCommand::Demo(args) => demo::run(&args)?,
+        CliCommand::Agents(args) => agents::run(&args)?,
+        CliCommand::Doctor(args) => return doctor::run(&args),
+        CliCommand::Connect(args) => connect::run(&args)?,
+        CliCommand::Inbox(args) => inbox::run(&args)?,
+        CliCommand::Forced(args) => return forced_command::run(args),
+        CliCommand::Serve(args) => serve::run(args, stored)?,
+        CliCommand::InstallHooks(args) => install_hooks::install(&args)?,
+        CliCommand::UninstallHooks(args) => install_hooks::uninstall(&args)?,
+        CliCommand::Hook(args) => hook::run(&args),
+        CliCommand::Pair(args) => pair::run(args)?,
+        CliCommand::Devices(args) => devices::run(&args)?,
+        CliCommand::Revoke(args) => revoke::run(&args)?,
+        CliCommand::Push(args) => return push::run(args),
+        CliCommand::Run(args) => return run::run(args),
+        CliCommand::Away(args) => away::run(&args)?,
+        CliCommand::Ask(args) => return Ok(ask::run(&args)),
+        CliCommand::Release(args) => release::run(&args)?,
+        CliCommand::Log(args) => log::run(&args)?,
+        CliCommand::Version(args) => version::run(&args),
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -4,7 +4,7 @@ use super::out;
 use super::sshd_args::{self, SshdArgs, read_key};
 use crate::pairing::devices::{self, Invitation};
 use crate::pairing::key::PublicKey;
-use crate::pairing::link::{Address, Route};
+use crate::pairing::link::{Address, SshRoute};
 use crate::pairing::offer::{Base, Offering};
 use crate::pairing::store::Store;
 use crate::pairing::tailscale::Tailscale;
@@ -29,14 +29,14 @@ const LOGS_IN_ALREADY: &str =
   reins pair --tailscale
   reins pair --key phone.pub --name phone
   reins pair --url https://box.example --json")]
-pub struct Args {
+pub struct PairArgs {
     #[command(flatten)]
-    options: Options,
+    options: PairOptions,
 }
 
 // What `setup` takes too.
 #[derive(clap::Args)]
-pub struct Options {
+pub struct PairOptions {
     /// Pair an SSH app by its own public key; - reads it from stdin
     #[arg(long, value_name = "FILE.pub", group = "way")]
     pub key: Option<PathBuf>,
@@ -95,14 +95,14 @@ impl From<&Address> for Ssh {
     fn from(address: &Address) -> Self {
         Self {
             user: address.user.clone(),
-            routes: address.routes.iter().map(Route::to_string).collect(),
+            routes: address.routes.iter().map(SshRoute::to_string).collect(),
             ssh_port: address.port,
             fingerprints: address.host_keys.iter().map(|key| key.fingerprint.clone()).collect(),
         }
     }
 }
 
-pub fn run(Args { options: mut args }: Args) -> Result<()> {
+pub fn run(PairArgs { options: mut args }: PairArgs) -> Result<()> {
     let paths = Paths::from_env()?;
     let is_undecided = args.key.is_none() && args.url.is_none() && !args.tailscale && !args.json;
     let mut hint = None;
@@ -137,7 +137,7 @@ pub fn consents(tailscale: &Tailscale) -> bool {
 }
 
 /// Begins the pairing that the options name, or the one for an SSH app's `key`.
-pub fn offer(paths: &Paths, args: &Options, key: Option<PublicKey>) -> Result<Offered> {
+pub fn offer(paths: &Paths, args: &PairOptions, key: Option<PublicKey>) -> Result<Offered> {
     let store = Store::open(paths)?;
     let lifetime = args.expires.unwrap_or(limits::PAIRING_LIFETIME);
     let offering = Offering { store: &store, name: args.name.clone(), lifetime };

@@ -11,13 +11,13 @@ use crate::sys::paths::Paths;
 /// Ends every hold that keeps a prompt from the desk. Requests that silence would run or deny stay open.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  reins release")]
-pub struct Args {
+pub struct ReleaseArgs {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &ReleaseArgs) -> Result<()> {
     let Released { released } = Api::local(&Paths::from_env()?, None)?.call("POST", "/v1/release", &[])?;
     match released.len() {
         count if args.json => out::json(&serde_json::json!({ "changed": count > 0, "released": released })),

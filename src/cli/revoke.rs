@@ -14,7 +14,7 @@ use crate::sys::{Context, Error, Result};
 /// Its key line and its push registration go too, and its connections are closed.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  reins revoke 4k7m2xq9\n  reins revoke --all")]
-pub struct Args {
+pub struct RevokeArgs {
     /// The device's id or name, as reins devices lists it
     #[arg(required_unless_present = "all")]
     device: Option<String>,
@@ -26,7 +26,7 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &RevokeArgs) -> Result<()> {
     let paths = Paths::from_env()?;
     let hosts = Store::peek(&paths)?;
     let ids = match &args.device {

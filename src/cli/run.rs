@@ -6,7 +6,7 @@ use crate::agents::install::program;
 use crate::card;
 use crate::sys::paths::Paths;
 use crate::sys::{self, Context, Error, Result, clock, tty};
-use crate::terminal::runs::{self, Listed, Run};
+use crate::terminal::runs::{self, Run, RunRow};
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode, Stdio};
@@ -25,7 +25,7 @@ pub const ADVICE: &str = "Start an agent with reins run AGENT, or inside tmux, z
   reins run --detach codex 'fix the failing test'
   reins run --attach")]
 #[command(group = clap::ArgGroup::new("what").required(true))]
-pub struct Args {
+pub struct RunArgs {
     /// Leave it in the background, and print its name
     #[arg(short, long, conflicts_with_all = ["attach", "list"])]
     detach: bool,
@@ -43,7 +43,7 @@ pub struct Args {
     words: Vec<OsString>,
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
+pub fn run(args: RunArgs) -> Result<ExitCode> {
     let paths = Paths::from_env()?;
     if args.list {
         list(&runs::list(&paths), args.json);
@@ -61,7 +61,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     attach(&run)
 }
 
-fn start(paths: &Paths, Args { mut words, detach, json, .. }: Args) -> Result<ExitCode> {
+fn start(paths: &Paths, RunArgs { mut words, detach, json, .. }: RunArgs) -> Result<ExitCode> {
     let name = words[0].to_string_lossy();
     let known = || agents::ALL.iter().map(|agent| agent.name).collect::<Vec<_>>().join(", ");
     let agent = agents::named(&name)
@@ -103,11 +103,11 @@ fn attach(run: &Run) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn list(runs: &[Listed], json: bool) {
+fn list(runs: &[RunRow], json: bool) {
     if json {
         return out::json(&serde_json::json!({ "runs": runs }));
     }
-    let row = |run: &Listed| {
+    let row = |run: &RunRow| {
         let state = if run.attached { "attached" } else { "detached" };
         [&run.name, &run.agent, &clock::local(run.started), state, &run.folder].map(String::from)
     };

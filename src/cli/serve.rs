@@ -27,7 +27,7 @@ use std::time::Duration;
 /// set are taken from ~/.reins/serve.env, and then from /etc/default/reins.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  reins serve\n  reins serve --timeout 3m --allow-chat-send=false")]
-pub struct Args {
+pub struct ServeArgs {
     #[command(flatten)]
     flags: Flags,
 }
@@ -121,7 +121,7 @@ pub fn load_defaults() -> Result<StoredSettings> {
     StoredSettings::read(&Paths::from_env()?).inspect(StoredSettings::apply)
 }
 
-pub fn run(Args { flags }: Args, stored: &StoredSettings) -> Result<()> {
+pub fn run(ServeArgs { flags }: ServeArgs, stored: &StoredSettings) -> Result<()> {
     start_logging(flags.log_level);
     // Each waiting hook holds a descriptor, and the usual soft limit is below our own.
     if let Ok((soft, hard)) = getrlimit(Resource::RLIMIT_NOFILE) {

@@ -1,7 +1,7 @@
 //! The flags that say where sshd is, in place of what would be detected.
 
 use crate::pairing::key::PublicKey;
-use crate::pairing::link::{Address, HostKey, Link, Route};
+use crate::pairing::link::{Address, HostKey, Link, SshRoute};
 use crate::pairing::{qr, sshd};
 use crate::protocol::limits::SETTINGS_BYTES;
 use crate::sys::{self, Context, Error, Result};
@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 pub struct SshdArgs {
     /// An address of this host; may be repeated [default: all that it has]
     #[arg(long, value_name = "ADDR")]
-    route: Vec<Route>,
+    route: Vec<SshRoute>,
     /// The port that sshd listens on [default: detected]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     ssh_port: Option<u16>,

@@ -1,7 +1,7 @@
 //! Lists the `_reins._tcp` services that the system's mDNS browser sees. Anyone on the network can
 //! announce anything, so a record is only a hint, and one that is not plain is left out.
 
-use crate::pairing::link::Route;
+use crate::pairing::link::SshRoute;
 use crate::protocol::limits;
 use crate::sys::wire::Wire;
 use crate::sys::{Context, Error, Result, paths};
@@ -68,7 +68,7 @@ fn found(host: &str, port: &str, text: &str) -> Option<Found> {
         (is_plain && !value.is_empty() && !value.starts_with('-')).then(|| value.to_owned())
     };
     Some(Found {
-        host: host.trim_end_matches('.').parse::<Route>().ok()?.host,
+        host: host.trim_end_matches('.').parse::<SshRoute>().ok()?.host,
         user: entry("user=", "._-@")?,
         port: port.parse().ok()?,
         fingerprint: entry("fp=", ":+/"),

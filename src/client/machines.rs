@@ -2,7 +2,7 @@
 
 use crate::pairing::Secret;
 use crate::pairing::key::PrivateKey;
-use crate::pairing::link::{Address, Route};
+use crate::pairing::link::{Address, SshRoute};
 use crate::sys::paths::Paths;
 use crate::sys::{Context, Error, Result, stored};
 use serde::{Deserialize, Serialize};
@@ -17,7 +17,7 @@ pub struct SavedMachine {
     pub name: String,
     pub address: Address,
     /// The route that is known to have led there.
-    pub route: Route,
+    pub route: SshRoute,
     pub key: PrivateKey,
     pub secret: Secret,
     /// The local port of `--web`. It is part of the browser's origin, so it has to last.

@@ -40,7 +40,7 @@ pub struct Hosts {
 /// How a device reaches the daemon.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum DeviceKind {
     /// `reins connect`.
     Connect,
     /// An SSH app with its own key.
@@ -53,7 +53,7 @@ pub enum Kind {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Device {
     pub id: DeviceId,
-    pub kind: Kind,
+    pub kind: DeviceKind,
     pub name: Option<String>,
     /// Unix time in milliseconds. Absent until the pairing is claimed.
     pub paired_at: Option<u64>,
@@ -114,7 +114,7 @@ pub struct Claimant<'a> {
 }
 
 impl Device {
-    pub fn new(kind: Kind, name: Option<String>) -> Result<Self> {
+    pub fn new(kind: DeviceKind, name: Option<String>) -> Result<Self> {
         let id = DeviceId(random_text(8)?);
         let credentials = Vec::new();
         Ok(Self {
@@ -204,7 +204,7 @@ impl Hosts {
     pub fn claim(&mut self, token: &Token, claimant: &Claimant, now: u64) -> Result<Device, Refusal> {
         let id = self.invited(token, claimant.token_or_code, now).map(|device| device.id.clone());
         let device = id.and_then(|id| self.device_mut(&id)).ok_or_else(spent)?;
-        let terminal = device.kind == Kind::Connect && !device.is_paired();
+        let terminal = device.kind == DeviceKind::Connect && !device.is_paired();
         if terminal {
             let own_key = claimant.key.clone().filter(|key| Some(key) != device.key.as_ref());
             let needs_key = "this pairing is for reins connect; for a browser, run reins pair --url";

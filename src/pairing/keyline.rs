@@ -117,12 +117,12 @@ fn options_of(line: &str) -> impl Iterator<Item = &str> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::pairing::devices::Kind;
+    use crate::pairing::devices::DeviceKind;
     use crate::pairing::key::PrivateKey;
     use proptest::prelude::*;
 
     fn paired() -> (Installation, Hosts, DeviceId) {
-        let mut device = Device::new(Kind::Key, None).unwrap();
+        let mut device = Device::new(DeviceKind::Key, None).unwrap();
         device.key = Some(PrivateKey::generate().unwrap().public().unwrap());
         device.paired_at = Some(1);
         let installation =

@@ -21,7 +21,7 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Address {
     pub user: String,
-    pub routes: Vec<Route>,
+    pub routes: Vec<SshRoute>,
     /// For routes that name no port of their own.
     pub port: u16,
     pub host_keys: Vec<HostKey>,
@@ -29,7 +29,7 @@ pub struct Address {
 
 /// A host name or IP address.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Route {
+pub struct SshRoute {
     pub host: String,
     pub port: Option<u16>,
 }
@@ -62,7 +62,7 @@ impl Link {
     pub fn text(&self) -> Secret {
         let Address { user, routes, port, host_keys } = &self.address;
         let user = utf8_percent_encode(user, ESCAPED);
-        let routes = routes.iter().map(Route::to_string).collect::<Vec<_>>().join(",");
+        let routes = routes.iter().map(SshRoute::to_string).collect::<Vec<_>>().join(",");
         let pin = |key: &HostKey| key.fingerprint.replacen("SHA256", &key.family, 1);
         let pins = host_keys.iter().map(pin).collect::<Vec<_>>().join(",");
         format!("reins://{user}@{routes}/{port}/{}/{}/{pins}", self.token.expose(), self.key.0.expose())
@@ -110,7 +110,7 @@ impl FromStr for Link {
     }
 }
 
-impl FromStr for Route {
+impl FromStr for SshRoute {
     type Err = Error;
 
     /// Reads `HOST`, `HOST:PORT`, `IPV6` or `[IPV6]:PORT`.
@@ -130,7 +130,7 @@ impl FromStr for Route {
     }
 }
 
-impl fmt::Display for Route {
+impl fmt::Display for SshRoute {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.port {
             None => f.write_str(&self.host),

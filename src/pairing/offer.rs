@@ -1,8 +1,8 @@
 //! The three ways to begin a pairing.
 
-use super::devices::{Device, Invitation, Kind};
+use super::devices::{Device, DeviceKind, Invitation};
 use super::key::{PrivateKey, PublicKey};
-use super::link::{Address, Link, Route};
+use super::link::{Address, Link, SshRoute};
 use super::store::Store;
 use crate::protocol::{DeviceId, limits};
 use crate::sys::{Error, Result, clock, file};
@@ -38,7 +38,7 @@ impl FromStr for Base {
         let (scheme, rest) = text.trim().trim_end_matches('/').split_once("://").ok_or_else(wrong)?;
         let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
         let (scheme, authority) = (scheme.to_ascii_lowercase(), authority.to_ascii_lowercase());
-        let host = authority.parse::<Route>().map_err(|_| wrong())?.host;
+        let host = authority.parse::<SshRoute>().map_err(|_| wrong())?.host;
         let is_local = ["localhost", "127.0.0.1", "::1"].contains(&host.as_str());
         match scheme.as_str() {
             _ if !path.chars().all(|c| c.is_ascii_alphanumeric() || "/-._~%".contains(c)) => {
@@ -65,15 +65,17 @@ impl Offering<'_> {
     /// For `reins connect`, with a key that is good only for claiming.
     pub fn to_connect(&self, address: Address) -> Result<(DeviceId, Link)> {
         let key = PrivateKey::generate()?;
-        let (id, invitation) =
-            self.add(Device { key: Some(key.public()?), ..Device::new(Kind::Connect, self.name.clone())? })?;
+        let (id, invitation) = self.add(Device {
+            key: Some(key.public()?),
+            ..Device::new(DeviceKind::Connect, self.name.clone())?
+        })?;
         Ok((id, Link { address, token: invitation.token, key }))
     }
 
     /// For an SSH app's own key. The invitation is for the browser beside it.
     pub fn to_key(&self, key: PublicKey) -> Result<(DeviceId, Invitation)> {
         let known = self.store.load()?.devices.into_iter().find(|device| device.key.as_ref() == Some(&key));
-        let mut device = known.map_or_else(|| Device::new(Kind::Key, None), Ok)?;
+        let mut device = known.map_or_else(|| Device::new(DeviceKind::Key, None), Ok)?;
         device.name = self.name.clone().or(device.name);
         device.paired_at.get_or_insert(clock::unix_ms());
         // sshd takes the first line that fits, so one of ours could only shadow the user's or be shadowed.
@@ -94,7 +96,7 @@ impl Offering<'_> {
 
     /// For a browser that has its own way to the daemon.
     pub fn to_browser(&self, base: &Base) -> Result<(DeviceId, Invitation)> {
-        self.add(Device { url: Some(base.0.clone()), ..Device::new(Kind::Browser, self.name.clone())? })
+        self.add(Device { url: Some(base.0.clone()), ..Device::new(DeviceKind::Browser, self.name.clone())? })
     }
 
     fn add(&self, mut device: Device) -> Result<(DeviceId, Invitation)> {

@@ -1,6 +1,6 @@
 //! Which of the daemon's ports each device relies on.
 
-use super::devices::{Device, Hosts, Kind};
+use super::devices::{Device, DeviceKind, Hosts};
 use crate::protocol::limits;
 use std::collections::BTreeSet;
 
@@ -21,7 +21,7 @@ impl Hosts {
 
     /// The port that a device relies on. `reins connect` asks for it at each login.
     pub fn port_of(&self, device: &Device) -> Option<u16> {
-        (device.kind != Kind::Connect).then(|| device.port.unwrap_or(self.port()))
+        (device.kind != DeviceKind::Connect).then(|| device.port.unwrap_or(self.port()))
     }
 
     /// The ports that any device relies on.

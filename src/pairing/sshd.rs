@@ -1,7 +1,7 @@
 //! Finds this host's sshd: its port, its host keys and the addresses that lead to it.
 
 use super::key::PublicKey;
-use super::link::Route;
+use super::link::SshRoute;
 use crate::protocol::limits;
 use crate::sys::wire::Wire;
 use crate::sys::{self, Context, Error, Result, file, interfaces};
@@ -66,7 +66,7 @@ pub fn listening_at(port: u16) -> Option<IpAddr> {
     };
     let bound = configured("ListenAddress")
         .into_iter()
-        .filter_map(|route| route.parse::<Route>().ok()?.host.parse().ok());
+        .filter_map(|route| route.parse::<SshRoute>().ok()?.host.parse().ok());
     [Ipv4Addr::LOCALHOST.into()].into_iter().chain(bound).find(|&address| greets(address).unwrap_or(false))
 }
 
@@ -100,7 +100,7 @@ pub fn host_keys() -> Result<Vec<PublicKey>> {
 }
 
 /// Every way that a client might reach this host, the likeliest first.
-pub fn routes() -> Vec<Route> {
+pub fn routes() -> Vec<SshRoute> {
     const CONTAINER_BRIDGES: [&str; 6] = ["docker", "br-", "veth", "virbr", "cni", "podman"];
     let (mut v4, mut v6) = (Vec::new(), Vec::new());
     for (interface, ip) in interfaces::addresses() {

@@ -1,7 +1,7 @@
 //! Firebase Cloud Messaging, HTTP v1, for a native client of a project that the user owns.
 
-use super::post::{self, Courier};
-use super::{Message, Transport, jwt};
+use super::post::{self, HttpPoster};
+use super::{PushMessage, PushTransport, jwt};
 use crate::protocol::limits;
 use crate::protocol::push::{Attempt, Sent};
 use crate::sys::ttl_map::TtlMap;
@@ -53,7 +53,7 @@ impl Project {
     }
 
     /// An access token, or else the attempt that failed to get one.
-    fn access_token(&self, courier: &Courier) -> Result<Result<String, Attempt>> {
+    fn access_token(&self, poster: &HttpPoster) -> Result<Result<String, Attempt>> {
         if let Some(token) = ACCESS_TOKENS.get(&self.private_key) {
             return Ok(Ok(token));
         }
@@ -66,7 +66,7 @@ impl Project {
             "grant_type=urn%3Aietf%3Aparams%3Aoauth%3Agrant-type%3Ajwt-bearer&assertion={}",
             jwt::sign(&key, &claims)?
         );
-        let answer = courier.post(
+        let answer = poster.post(
             &self.token_uri,
             &[("Content-Type", "application/x-www-form-urlencoded")],
             form.as_bytes(),
@@ -98,7 +98,7 @@ impl Fcm {
     }
 }
 
-impl Transport for Fcm {
+impl PushTransport for Fcm {
     fn name(&self) -> &'static str {
         "fcm"
     }
@@ -107,8 +107,8 @@ impl Transport for Fcm {
         format!("your own Firebase project {}", self.project.project_id)
     }
 
-    fn send(&self, courier: &Courier, message: &Message) -> Result<Attempt> {
-        let bearer = match self.project.access_token(courier)? {
+    fn send(&self, poster: &HttpPoster, message: &PushMessage) -> Result<Attempt> {
+        let bearer = match self.project.access_token(poster)? {
             Ok(token) => format!("Bearer {token}"),
             Err(attempt) => return Ok(attempt),
         };
@@ -121,7 +121,7 @@ impl Transport for Fcm {
             "apns": { "payload": { "aps": { "alert": { "title": title }, "sound": "default", "mutable-content": 1 } } },
         } });
         let url = format!("{}/v1/projects/{}/messages:send", self.project.endpoint, self.project.project_id);
-        let answer = courier.post(
+        let answer = poster.post(
             &url,
             &[("Authorization", &bearer), ("Content-Type", "application/json")],
             body.to_string().as_bytes(),

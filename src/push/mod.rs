@@ -1,4 +1,4 @@
-//! Wake-up pushes. A sender is given a [`Message`] and nothing else, so it cannot leak a command or
+//! Wake-up pushes. A sender is given a [`PushMessage`] and nothing else, so it cannot leak a command or
 //! a project.
 
 mod fcm;
@@ -16,14 +16,14 @@ pub use web::WebPush;
 use crate::protocol::push::{Attempt, Sent};
 use crate::protocol::{Wake, limits};
 use crate::sys::{Result, clock};
-use post::Courier;
+use post::HttpPoster;
 use registry::Registration;
 use serde::{Deserialize, Serialize};
 use std::sync::LazyLock;
 use std::thread;
 
 /// All that a push carries.
-pub struct Message {
+pub struct PushMessage {
     pub wake: Wake,
     /// Set in a test, for the device to send back.
     pub receipt: Option<String>,
@@ -31,7 +31,7 @@ pub struct Message {
     machine: Option<String>,
 }
 
-impl Message {
+impl PushMessage {
     /// The sentence, with the machine if it may be named.
     fn text(&self) -> String {
         let title = self.wake.title();
@@ -40,7 +40,7 @@ impl Message {
 }
 
 /// One way to wake a device.
-pub trait Transport {
+pub trait PushTransport {
     fn name(&self) -> &'static str;
 
     /// Whose servers carry it, for a person. It holds no secret.
@@ -57,7 +57,7 @@ pub trait Transport {
     }
 
     /// Sends once. An error counts as a refusal.
-    fn send(&self, courier: &Courier, message: &Message) -> Result<Attempt>;
+    fn send(&self, poster: &HttpPoster, message: &PushMessage) -> Result<Attempt>;
 }
 
 /// A transport, as it is stored.
@@ -80,7 +80,7 @@ impl Target {
         }
     }
 
-    pub fn transport(&self) -> &dyn Transport {
+    pub fn transport(&self) -> &dyn PushTransport {
         match self {
             Self::Web(web) => web,
             Self::Ntfy(ntfy) => ntfy,
@@ -90,14 +90,14 @@ impl Target {
 }
 
 /// Sends each message, all at once, within [`limits::PUSH_TIMEOUT`].
-pub fn send(deliveries: &[(&Registration, Message)]) -> Vec<Attempt> {
+pub fn send(deliveries: &[(&Registration, PushMessage)]) -> Vec<Attempt> {
     static AGENT: LazyLock<ureq::Agent> = LazyLock::new(post::agent);
-    let courier = Courier { agent: &AGENT, deadline: clock::now() + limits::PUSH_TIMEOUT };
-    let one = |(registration, message): &(&Registration, Message)| {
+    let poster = HttpPoster { agent: &AGENT, deadline: clock::now() + limits::PUSH_TIMEOUT };
+    let one = |(registration, message): &(&Registration, PushMessage)| {
         registration
             .target
             .transport()
-            .send(&courier, message)
+            .send(&poster, message)
             .unwrap_or_else(|error| post::attempt(Sent::Refused, &error.to_string()))
     };
     thread::scope(|scope| {

@@ -1,7 +1,7 @@
 //! ntfy. Whoever knows an open topic can read it, and its server can in any case.
 
-use super::post::{self, Courier};
-use super::{Message, Transport};
+use super::post::{self, HttpPoster};
+use super::{PushMessage, PushTransport};
 use crate::protocol::Wake;
 use crate::protocol::push::Attempt;
 use crate::sys::{Context, Result};
@@ -30,7 +30,7 @@ impl Ntfy {
     }
 }
 
-impl Transport for Ntfy {
+impl PushTransport for Ntfy {
     fn name(&self) -> &'static str {
         "ntfy"
     }
@@ -44,7 +44,7 @@ impl Transport for Ntfy {
     }
 
     // No `Cache: no`: the iPhone app fetches each message from the server's cache.
-    fn send(&self, courier: &Courier, message: &Message) -> Result<Attempt> {
+    fn send(&self, poster: &HttpPoster, message: &PushMessage) -> Result<Attempt> {
         let bearer = self.token.as_ref().map(|token| format!("Bearer {token}"));
         let mut headers = vec![
             ("Title", "reins"),
@@ -52,6 +52,6 @@ impl Transport for Ntfy {
         ];
         headers.extend(bearer.as_deref().map(|bearer| ("Authorization", bearer)));
         headers.extend(self.click.as_deref().map(|click| ("Click", click)));
-        Ok(courier.post(&self.url, &headers, message.text().as_bytes()).attempt)
+        Ok(poster.post(&self.url, &headers, message.text().as_bytes()).attempt)
     }
 }

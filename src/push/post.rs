@@ -56,13 +56,13 @@ pub fn attempt(result: Sent, detail: &str) -> Attempt {
 }
 
 /// Makes the POSTs of one round of sending.
-pub struct Courier<'a> {
+pub struct HttpPoster<'a> {
     pub agent: &'a ureq::Agent,
     pub deadline: Duration,
 }
 
 /// What came back.
-pub struct Answer {
+pub struct PostResponse {
     /// 0 if no response did.
     pub status: u16,
     pub json: Value,
@@ -70,14 +70,16 @@ pub struct Answer {
     pub attempt: Attempt,
 }
 
-impl Courier<'_> {
-    pub fn post(&self, url: &str, headers: &[(&str, &str)], body: &[u8]) -> Answer {
+impl HttpPoster<'_> {
+    pub fn post(&self, url: &str, headers: &[(&str, &str)], body: &[u8]) -> PostResponse {
         let request =
             headers.iter().fold(self.agent.post(url), |request, (name, value)| request.header(*name, *value));
         let left = self.deadline.saturating_sub(clock::now());
         let mut response = match request.config().timeout_global(Some(left)).build().send(body) {
             Ok(response) => response,
-            Err(error) => return Answer { status: 0, json: Value::Null, attempt: failure(url, &error) },
+            Err(error) => {
+                return PostResponse { status: 0, json: Value::Null, attempt: failure(url, &error) };
+            }
         };
         let status = response.status().as_u16();
         let retry_after =
@@ -101,7 +103,7 @@ impl Courier<'_> {
         attempt.is_temporary = matches!(status, 408 | 429 | 500..);
         attempt.retry_at =
             retry_after.filter(|_| attempt.is_temporary).map(|seconds| attempt.at + seconds.min(3600) * 1000);
-        Answer { status, json, attempt }
+        PostResponse { status, json, attempt }
     }
 }
 

@@ -1,6 +1,6 @@
 //! `~/.reins/push`: who can be woken, and how the last try went.
 
-use super::{Message, Project, Target};
+use super::{Project, PushMessage, Target};
 use crate::protocol::push::{Attempt, Sent};
 use crate::protocol::{Away, DeviceId, Wake};
 use crate::sys::paths::Paths;
@@ -37,9 +37,9 @@ pub struct Registration {
 
 impl Registration {
     /// All that a push from `machine` may tell it.
-    pub fn message(&self, wake: Wake, machine: &str) -> Message {
+    pub fn message(&self, wake: Wake, machine: &str) -> PushMessage {
         let is_named = self.names_machine || self.target.transport().is_encrypted();
-        Message { wake, receipt: None, machine: is_named.then(|| machine.into()) }
+        PushMessage { wake, receipt: None, machine: is_named.then(|| machine.into()) }
     }
 }
 
@@ -101,7 +101,7 @@ impl Registry {
     }
 
     /// Notes how sends went, and drops what is dead, unless it has been replaced meanwhile.
-    pub fn record(&mut self, deliveries: &[(&Registration, Message)], attempts: &[Attempt]) {
+    pub fn record(&mut self, deliveries: &[(&Registration, PushMessage)], attempts: &[Attempt]) {
         for ((sent, _), attempt) in deliveries.iter().zip(attempts) {
             let Some(index) =
                 self.registrations.iter().position(|now| now.id == sent.id && now.target == sent.target)

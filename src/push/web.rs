@@ -1,8 +1,8 @@
 //! Web Push (RFC 8030), encrypted (RFC 8291) and signed (RFC 8292), to Apple's stricter rules: always
 //! a body, a TTL above 0, no `Topic`, and a subject whose host resolves.
 
-use super::post::{self, Courier};
-use super::{Message, Transport, jwt};
+use super::post::{self, HttpPoster};
+use super::{PushMessage, PushTransport, jwt};
 use crate::protocol::limits;
 use crate::protocol::push::{Attempt, Sent, WebSubscription};
 use crate::sys::ttl_map::TtlMap;
@@ -106,7 +106,7 @@ impl WebPush {
     }
 }
 
-impl Transport for WebPush {
+impl PushTransport for WebPush {
     fn name(&self) -> &'static str {
         "web"
     }
@@ -119,7 +119,7 @@ impl Transport for WebPush {
         true
     }
 
-    fn send(&self, courier: &Courier, message: &Message) -> Result<Attempt> {
+    fn send(&self, poster: &HttpPoster, message: &PushMessage) -> Result<Attempt> {
         // Safari shows this declarative form by itself, and lets its service worker see only the
         // notification. Other browsers hand the worker all of it. The worker runs only for a
         // mutable push, which iOS up to 26.0 reads inside the notification, and later ones beside it.
@@ -138,7 +138,7 @@ impl Transport for WebPush {
             ("TTL", &lifetime),
             ("Urgency", "high"),
         ];
-        let answer = courier.post(&self.0.endpoint, &headers, &body);
+        let answer = poster.post(&self.0.endpoint, &headers, &body);
         Ok(if matches!(answer.status, 404 | 410) {
             Attempt { result: Sent::Expired, ..answer.attempt }
         } else {

@@ -8,7 +8,7 @@ pub const LONGEST: Duration = Duration::from_secs(365 * 86_400);
 
 /// Time since an arbitrary start, including time spent suspended.
 pub fn now() -> Duration {
-    nix::time::clock_gettime(super::os::SLEEPLESS_CLOCK)
+    nix::time::clock_gettime(super::os::SUSPEND_AWARE_CLOCK)
         .map(Duration::from)
         .expect("the kernel has this clock")
 }

@@ -100,7 +100,7 @@ pub fn update(
         }
         create_private_dir(folder)?;
     }
-    let turn = take_turn(File::open(folder).context(format_args!("cannot open {}", folder.display()))?);
+    let turn = lock_folder(File::open(folder).context(format_args!("cannot open {}", folder.display()))?);
     // Out of turn, the comparison below still catches nearly every race, and drafts must not collide.
     let mark = if turn.is_some() { String::new() } else { super::random_hex::<8>()? };
     let name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -133,7 +133,7 @@ pub fn update(
 
 /// Locks a folder. It gives up on NFS, which cannot, and on a holder that has stopped: that may be a
 /// frozen hook, and the next hook must not hang behind it.
-fn take_turn(mut folder: File) -> Option<Flock<File>> {
+fn lock_folder(mut folder: File) -> Option<Flock<File>> {
     const TIMEOUT: Duration = Duration::from_secs(1);
     let (mut seen, mut since) = (None, clock::now());
     loop {

@@ -10,7 +10,7 @@ use std::io;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::path::{Path, PathBuf};
 
-pub const SLEEPLESS_CLOCK: ClockId = ClockId::CLOCK_BOOTTIME;
+pub const SUSPEND_AWARE_CLOCK: ClockId = ClockId::CLOCK_BOOTTIME;
 
 /// The process at the other end of a Unix socket.
 pub fn peer_pid(socket: &impl AsFd) -> Option<u32> {

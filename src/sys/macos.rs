@@ -13,7 +13,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 /// Unlike Linux's clock of this name, it keeps counting during sleep.
-pub const SLEEPLESS_CLOCK: ClockId = ClockId::CLOCK_MONOTONIC;
+pub const SUSPEND_AWARE_CLOCK: ClockId = ClockId::CLOCK_MONOTONIC;
 
 /// The process at the other end of a Unix socket.
 pub fn peer_pid(socket: &impl AsFd) -> Option<u32> {

@@ -51,7 +51,7 @@ pub struct Run {
 
 /// A run as `reins run --list` shows it.
 #[derive(Serialize)]
-pub struct Listed {
+pub struct RunRow {
     pub name: String,
     pub agent: String,
     pub folder: String,
@@ -124,13 +124,13 @@ impl Run {
         Some((status.parse().ok()?, lines.join("\n").trim_matches('\n').into()))
     }
 
-    fn describe(&self) -> Option<Listed> {
+    fn describe(&self) -> Option<RunRow> {
         let format = "#{session_created} #{session_attached} #{session_name} #{session_path}";
         let printed = tmux::call(&self.socket, &["display-message", "-p", "-t", PANE, format], "").ok()?;
         let words: Vec<_> = printed.strip_suffix('\n')?.splitn(4, ' ').collect();
         let [started, clients, agent, folder] = words[..] else { return None };
         let (name, started) = (self.name.clone(), started.parse::<u64>().ok()? * 1000);
-        Some(Listed { name, agent: agent.into(), folder: folder.into(), attached: clients != "0", started })
+        Some(RunRow { name, agent: agent.into(), folder: folder.into(), attached: clients != "0", started })
     }
 }
 
@@ -150,7 +150,7 @@ fn all(paths: &Paths) -> Vec<Run> {
 }
 
 /// The runs that are going, the oldest first.
-pub fn list(paths: &Paths) -> Vec<Listed> {
+pub fn list(paths: &Paths) -> Vec<RunRow> {
     let mut listed: Vec<_> = all(paths).iter().filter_map(Run::describe).collect();
     listed.sort_by_key(|run| run.started);
     listed

@@ -10,7 +10,7 @@ use reins::client::{discover, plain};
 use reins::daemon::http::Head;
 use reins::pairing::Token;
 use reins::pairing::channel::{Channel, Transport};
-use reins::pairing::devices::{Device, Hosts, Kind};
+use reins::pairing::devices::{Device, DeviceKind, Hosts};
 use reins::pairing::key::PublicKey;
 use reins::pairing::keyline::Installation;
 use reins::pairing::link::Link;
@@ -126,7 +126,7 @@ fn public_key(input: &[u8], _: &Path) {
 
 fn key_lines(input: &[u8], _: &Path) {
     let ours = Installation::new(Path::new("/reins"), Path::new("/h")).unwrap();
-    let mut device = Device::new(Kind::Key, None).unwrap();
+    let mut device = Device::new(DeviceKind::Key, None).unwrap();
     (device.id, device.key, device.paired_at) = ("phone".into(), KEY.parse().ok(), Some(1));
     let (hosts, id) = (Hosts { devices: vec![device.clone()], ..Hosts::default() }, Some(&device.id));
     let (with, without) = (ours.sync(input, &hosts, id), ours.sync(input, &Hosts::default(), None));

@@ -22,8 +22,8 @@ pub fn samples() -> Vec<Sample> {
 }
 
 impl Sample {
-    /// Asks, and ends the turn by saying what it heard. Returns that, unless nobody answered.
-    pub fn play(&self, paths: &Paths) -> Result<Option<String>> {
+    /// Asks, and ends the turn by repeating the answer. Returns that, unless nobody answered.
+    pub fn ask(&self, paths: &Paths) -> Result<Option<String>> {
         if let Some((name, text)) = self.input["file_path"].as_str().zip(self.file.as_ref()) {
             file::write(&paths.home.join(&self.project).join(name), text.as_bytes())?;
         }

@@ -2,7 +2,7 @@
 
 mod agent;
 
-use super::inbox::View;
+use super::inbox::InboxOptions;
 use super::{out, status};
 use crate::client::endpoint::Endpoint;
 use crate::daemon::{Config, Daemon};
@@ -27,7 +27,7 @@ use std::{env, thread};
 /// terminal, and the phone app opens in a browser. Nothing that you allow is run.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  reins demo\n  reins demo --web")]
-pub struct Args {
+pub struct DemoArgs {
     /// Show only the phone app, and print its address
     #[arg(long, conflicts_with = "json")]
     web: bool,
@@ -38,12 +38,12 @@ pub struct Args {
 
 /// A daemon in a scratch home.
 #[derive(Clone)]
-struct Stage {
+struct DemoHome {
     paths: Paths,
     daemon: Arc<Daemon>,
 }
 
-impl Stage {
+impl DemoHome {
     fn new() -> Result<Self> {
         let home = file::resolve(&env::temp_dir()).join(format!("reins-demo-{}", random_text(8)?));
         DirBuilder::new().mode(0o700).create(&home).context("cannot create a scratch home")?;
@@ -75,10 +75,10 @@ impl Stage {
     }
 
     /// Raises the samples in order.
-    fn raise(&self, prints: bool) -> Result<()> {
+    fn send_samples(&self, prints: bool) -> Result<()> {
         for (before, sample) in agent::samples().into_iter().enumerate() {
             let paths = self.paths.clone();
-            let player = thread::spawn(move || match sample.play(&paths) {
+            let player = thread::spawn(move || match sample.ask(&paths) {
                 Ok(Some(heard)) if prints => {
                     out::line(format_args!("{}: {}", sample.project, crate::card::escape(&heard)))
                 }
@@ -92,38 +92,39 @@ impl Stage {
         Ok(())
     }
 
-    fn strike(&self) {
+    fn clean_up(&self) {
         self.daemon.stop();
         let _ = fs::remove_dir_all(&self.paths.home);
     }
 }
 
-pub fn run(args: &Args) -> Result<()> {
+pub fn run(args: &DemoArgs) -> Result<()> {
     let mut signals = Signals::catch(&[Signal::SIGINT, Signal::SIGTERM, Signal::SIGHUP])?;
-    let stage = Stage::new()?;
+    let demo = DemoHome::new()?;
     let stopper = thread::spawn({
-        let stage = stage.clone();
+        let demo = demo.clone();
         move || {
             signals.wait()?;
-            stage.strike();
+            demo.clean_up();
             std::process::exit(0)
         }
     });
     let shows_inbox = args.json || (!args.web && out::is_interactive());
-    let shown = stage.pair().and_then(|url| {
-        stage.raise(!shows_inbox)?;
+    let shown = demo.pair().and_then(|url| {
+        demo.send_samples(!shows_inbox)?;
         if !args.json {
             browser::open(&url);
         }
         if shows_inbox {
-            return View { json: args.json, watch: false }.show(vec![Endpoint::local(&stage.paths, None)]);
+            return InboxOptions { json: args.json, watch: false }
+                .show(vec![Endpoint::local(&demo.paths, None)]);
         }
         out::line(format_args!(
             "Sample requests are waiting in the phone app. Ctrl-C ends the demo.\n\n  {url}\n"
         ));
         stopper.join().unwrap_or(Ok(()))
     });
-    stage.strike();
+    demo.clean_up();
     shown.inspect(|()| {
         out::note("the demo is over, and left nothing behind; for your own agents, run reins setup")
     })

@@ -1,7 +1,7 @@
 //! Whether the address of each paired browser still leads to the daemon. No credential is sent.
 
 use super::Check;
-use crate::pairing::devices::{Device, Hosts, Kind};
+use crate::pairing::devices::{Device, DeviceKind, Hosts};
 use crate::pairing::tailscale::TailscaleCli;
 use crate::protocol::api::{Code, Refusal};
 use crate::protocol::limits;
@@ -41,7 +41,7 @@ pub fn check(hosts: &Hosts) -> Vec<Check> {
 }
 
 fn address(device: &Device, port: u16) -> Option<String> {
-    let has_browser = device.kind == Kind::Key && !device.credentials.is_empty();
+    let has_browser = device.kind == DeviceKind::Key && !device.credentials.is_empty();
     device.url.clone().or_else(|| has_browser.then(|| format!("http://localhost:{port}")))
 }
 

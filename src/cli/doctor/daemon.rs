@@ -75,7 +75,8 @@ fn settings(paths: &Paths, status: &Status) -> Check {
 fn service(service: &Service, daemon_runs: bool) -> Vec<Check> {
     let mut checks = Vec::new();
     if daemon_runs && service.is_enabled() && !service.is_active() {
-        let detail = format!("the daemon should run {}, but was started apart from that", service.manner());
+        let detail =
+            format!("the daemon should run {}, but was started apart from that", service.description());
         checks.push(Check::warning("service", detail, "reins setup --no-pair"));
     }
     checks.extend(

@@ -24,7 +24,7 @@ use std::process::ExitCode;
 #[command(
     after_help = "Examples:\n  reins doctor\n  reins doctor --json | jq '.checks[] | select(.level != \"ok\")'"
 )]
-pub struct Args {
+pub struct DoctorArgs {
     #[command(flatten)]
     sshd: SshdArgs,
     /// Print one JSON object
@@ -69,7 +69,7 @@ impl Check {
     }
 }
 
-pub fn run(args: &Args) -> Result<ExitCode> {
+pub fn run(args: &DoctorArgs) -> Result<ExitCode> {
     let paths = Paths::from_env()?;
     let status = super::status(&paths);
     let mut checks =

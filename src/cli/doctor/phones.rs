@@ -1,7 +1,7 @@
 //! Whether a request would reach a person.
 
 use super::Check;
-use crate::cli::push::{self, Listed};
+use crate::cli::push::{self, RegistrationRow};
 use crate::pairing::devices::{Device, Hosts};
 use crate::protocol::api::Status;
 use crate::protocol::push::Sent;
@@ -44,7 +44,7 @@ pub fn check(paths: &Paths, hosts: &Hosts, status: Option<&Status>) -> Vec<Check
     checks
 }
 
-fn registration(Listed { name, last, .. }: &Listed) -> Check {
+fn registration(RegistrationRow { name, last, .. }: &RegistrationRow) -> Check {
     let Some(last) = last else {
         return Check::ok("push", format!("{name} has not been tried; reins push test does"));
     };

@@ -4,7 +4,7 @@ use super::Check;
 use crate::cli::sshd_args::{SshdArgs, not_listening};
 use crate::client::claim;
 use crate::pairing::devices::{Device, Hosts};
-use crate::pairing::link::{Address, Route};
+use crate::pairing::link::{Address, SshRoute};
 use crate::pairing::offer::Offering;
 use crate::pairing::sshd;
 use crate::pairing::store::{self, Store};
@@ -43,7 +43,7 @@ fn log_in(paths: &Paths, hosts: &Hosts, flags: &SshdArgs, daemon_runs: bool) -> 
     let store = Store::open(paths)?;
     let offering =
         Offering { store: &store, name: Some("reins doctor".into()), lifetime: Duration::from_secs(60) };
-    let routes = vec![Route { host: ip.to_string(), port: None }];
+    let routes = vec![SshRoute { host: ip.to_string(), port: None }];
     let (id, link) = offering.to_connect(Address { routes, ..address })?;
     let probed = claim::probe(&link);
     store.change(|hosts| hosts.devices.retain(|device| device.id != id))?;

@@ -12,7 +12,7 @@ use serde_json::json;
 use std::path::PathBuf;
 
 #[derive(clap::Subcommand)]
-pub enum Transport {
+pub enum AddTransport {
     /// Post to an ntfy topic, on the public server or your own
     #[command(after_help = "Example:\n  NTFY_TOKEN=tk_... reins push add ntfy https://ntfy.example/agents")]
     Ntfy {
@@ -58,12 +58,12 @@ pub struct Common {
     name_machine: bool,
 }
 
-pub fn run(paths: &Paths, transport: Transport, json: bool) -> Result<()> {
+pub fn run(paths: &Paths, transport: AddTransport, json: bool) -> Result<()> {
     let (target, project, common) = match transport {
-        Transport::Ntfy { url, token, click, common } => {
+        AddTransport::Ntfy { url, token, click, common } => {
             (Some(Target::Ntfy(Ntfy::new(&url, token, click)?)), None, common)
         }
-        Transport::Fcm { token, service_account, endpoint, common } => {
+        AddTransport::Fcm { token, service_account, endpoint, common } => {
             let key_file = file::read_text(&service_account, SETTINGS_BYTES)?
                 .ok_or_else(|| format!("there is no file {}", service_account.display()))?;
             let project = Project::new(&key_file, &endpoint)?;

@@ -24,23 +24,23 @@ const NOTHING: &str =
 #[command(
     after_help = "Examples:\n  reins push add ntfy https://ntfy.sh/a-long-random-name\n  reins push test --wait"
 )]
-pub struct Args {
+pub struct PushArgs {
     #[command(subcommand)]
-    command: Command,
+    command: PushCommand,
     /// Print one JSON object
     #[arg(long, global = true)]
     json: bool,
 }
 
 #[derive(clap::Subcommand)]
-enum Command {
+enum PushCommand {
     /// List each registration, whose servers carry it, and its last result
     #[command(after_help = "Example:\n  reins push list --json | jq '.registrations[].last'")]
     List,
-    Test(test::Args),
+    Test(test::PushTestArgs),
     /// Register an ntfy topic or a Firebase client
     #[command(subcommand, after_help = "Example:\n  reins push add ntfy https://ntfy.sh/a-long-random-name")]
-    Add(add::Transport),
+    Add(add::AddTransport),
     /// Remove a registration
     #[command(after_help = "Example:\n  reins push remove ntfy")]
     Remove {
@@ -51,7 +51,7 @@ enum Command {
 
 /// A registration as it is shown. It holds no secret.
 #[derive(Clone, Serialize)]
-pub struct Listed {
+pub struct RegistrationRow {
     pub id: DeviceId,
     pub name: String,
     transport: &'static str,
@@ -63,12 +63,12 @@ pub struct Listed {
 }
 
 /// Every registration, the dead ones last.
-pub fn list(paths: &Paths) -> Result<Vec<Listed>> {
+pub fn list(paths: &Paths) -> Result<Vec<RegistrationRow>> {
     let hosts = Store::peek(paths)?;
     let registry = Registry::load(paths, |id| hosts.device(id).is_some())?;
     let show = |Registration { id, name, turns, target, last, .. }, active| {
         let name = name.or_else(|| Some(hosts.device(&id)?.actor().name)).unwrap_or_default();
-        Listed {
+        RegistrationRow {
             id,
             name,
             transport: target.transport().name(),
@@ -82,19 +82,19 @@ pub fn list(paths: &Paths) -> Result<Vec<Listed>> {
     Ok(live.chain(registry.dead.into_iter().map(|one| show(one, false))).collect())
 }
 
-pub fn run(args: Args) -> Result<ExitCode> {
+pub fn run(args: PushArgs) -> Result<ExitCode> {
     let paths = Paths::from_env()?;
     match args.command {
-        Command::List => print(list(&paths)?, args.json),
-        Command::Test(test) => return test::run(&paths, &test, args.json),
-        Command::Add(transport) => add::run(&paths, transport, args.json)?,
-        Command::Remove { registration } => remove(&paths, &registration, args.json)?,
+        PushCommand::List => print(list(&paths)?, args.json),
+        PushCommand::Test(test) => return test::run(&paths, &test, args.json),
+        PushCommand::Add(transport) => add::run(&paths, transport, args.json)?,
+        PushCommand::Remove { registration } => remove(&paths, &registration, args.json)?,
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn print(registrations: Vec<Listed>, json: bool) {
-    let row = |one: Listed| {
+fn print(registrations: Vec<RegistrationRow>, json: bool) {
+    let row = |one: RegistrationRow| {
         let last = one.last.map_or("never tried".into(), |last| {
             format!("{} at {} ({})", last.result.word(), clock::local(last.at), last.detail)
         });

@@ -25,13 +25,13 @@ const NO_RECEIPT: u8 = 5;
 /// if --wait got no receipt from a device.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  reins push test --wait --json")]
-pub struct Args {
+pub struct PushTestArgs {
     /// Wait for each phone's own receipt, 30s if no time is given; ntfy gives none
     #[arg(long, value_name = "DURATION", num_args = 0..=1, default_missing_value = "30s", value_parser = positive_duration)]
     wait: Option<Duration>,
 }
 
-pub fn run(paths: &Paths, args: &Args, json: bool) -> Result<ExitCode> {
+pub fn run(paths: &Paths, args: &PushTestArgs, json: bool) -> Result<ExitCode> {
     let listed: Vec<_> = list(paths)?.into_iter().filter(|one| one.active).collect();
     // The daemon's own sending is what matters: its proxy and certificates may not be ours.
     let (tested, receipts) = match Api::local(paths, None) {

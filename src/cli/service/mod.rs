@@ -62,7 +62,7 @@ impl<'a> Service<'a> {
     }
 
     /// How the daemon is run, for a person.
-    pub fn manner(&self) -> &'static str {
+    pub fn description(&self) -> &'static str {
         match self.manager {
             Manager::Systemd(_) => "as the systemd user service reins",
             Manager::Launchd => "as the launchd agent reins",

@@ -1,6 +1,6 @@
 //! Leads a person to the best link that this host has: Tailscale, or else an SSH app.
 
-use super::{Progress, Step};
+use super::{SetupProgress, Step};
 use crate::cli::sshd_args::read_key;
 use crate::cli::{out, pair};
 use crate::pairing::key::PublicKey;
@@ -23,7 +23,7 @@ Android: the free SSH app ConnectBot is enough.
      machine in any way you like. It is not a secret.
 ";
 
-pub fn pair(paths: &Paths, mut options: pair::Options, progress: &mut Progress) -> Result<Step> {
+pub fn pair(paths: &Paths, mut options: pair::PairOptions, progress: &mut SetupProgress) -> Result<Step> {
     let hosts = Store::peek(paths)?;
     let is_chosen = options.key.is_some() || options.url.is_some() || options.tailscale;
     let names: Vec<_> =

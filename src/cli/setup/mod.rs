@@ -24,7 +24,7 @@ use std::process::ExitCode;
   reins setup
   reins setup --no-pair --json --allow-chat-send=false
   reins setup --undo --dry-run")]
-pub struct Args {
+pub struct SetupArgs {
     /// Say what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -38,7 +38,7 @@ pub struct Args {
     #[arg(long)]
     gate: Option<Gate>,
     #[command(flatten, next_help_heading = "Options of pair")]
-    pair: pair::Options,
+    pair: pair::PairOptions,
     #[command(flatten, next_help_heading = "Options of serve")]
     _serve: serve::Flags,
 }
@@ -60,7 +60,7 @@ impl Step {
 }
 
 #[derive(Serialize)]
-struct Progress {
+struct SetupProgress {
     changed: bool,
     ok: bool,
     dry_run: bool,
@@ -70,7 +70,7 @@ struct Progress {
     json: bool,
 }
 
-impl Progress {
+impl SetupProgress {
     /// Records a step, and returns whether it succeeded.
     fn step(&mut self, name: &str, result: Result<Step>) -> bool {
         let step = result.unwrap_or_else(|error| Step { error: Some(error.to_string()), ..Step::default() });
@@ -99,9 +99,9 @@ impl Progress {
     }
 }
 
-pub fn run(args: Args, flags: Vec<(String, String)>) -> Result<ExitCode> {
+pub fn run(args: SetupArgs, flags: Vec<(String, String)>) -> Result<ExitCode> {
     let paths = Paths::from_env()?;
-    let mut progress = Progress {
+    let mut progress = SetupProgress {
         changed: false,
         ok: true,
         dry_run: args.dry_run,
@@ -139,7 +139,7 @@ pub fn run(args: Args, flags: Vec<(String, String)>) -> Result<ExitCode> {
     Ok(if progress.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn wire(agent: &'static Agent, paths: &Paths, action: Action, progress: &Progress) -> Result<Step> {
+fn wire(agent: &'static Agent, paths: &Paths, action: Action, progress: &SetupProgress) -> Result<Step> {
     let report = install_hooks::apply(agent, paths, action, progress.dry_run)?;
     if report.changed && !progress.dry_run && install_hooks::apply(agent, paths, action, true)?.changed {
         return Err(Error::new(format!("another program changed {} back", report.file), "try again"));

@@ -1,6 +1,6 @@
 //! The last step of setup: a real request, all the way to the phone and back.
 
-use super::{Progress, Step};
+use super::{SetupProgress, Step};
 use crate::cli::{ask, out, status};
 use crate::protocol::api::Status;
 use crate::protocol::hook::Verdict;
@@ -37,7 +37,7 @@ fn guide(paths: &Paths, instruction: &str, is_done: impl Fn(&Status) -> bool) ->
     Ok(false)
 }
 
-pub fn test(paths: &Paths, progress: &Progress) -> Result<Step> {
+pub fn test(paths: &Paths, progress: &SetupProgress) -> Result<Step> {
     let guides = !progress.json && out::is_interactive();
     let can_be_woken = |status: &Status| status.wakeable > 0;
     let is_reachable = |status: &Status| is_attached(status) || can_be_woken(status);

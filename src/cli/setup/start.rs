@@ -1,6 +1,6 @@
 //! The step of setup that stores the daemon's settings, and has a daemon running with them.
 
-use super::{Progress, Step};
+use super::{SetupProgress, Step};
 use crate::agents;
 use crate::cli::service::Service;
 use crate::cli::status;
@@ -15,8 +15,8 @@ use std::fs::{File, OpenOptions};
 use std::net::{Ipv4Addr, TcpListener};
 use std::os::unix::fs::OpenOptionsExt;
 
-pub fn start(paths: &Paths, flags: Vec<(String, String)>, progress: &Progress) -> Result<Step> {
-    let _turn = (!progress.dry_run).then(|| take_turn(paths)).transpose()?;
+pub fn start(paths: &Paths, flags: Vec<(String, String)>, progress: &SetupProgress) -> Result<Step> {
+    let _turn = (!progress.dry_run).then(|| lock_setup(paths)).transpose()?;
     let restart = store(paths, flags, progress.dry_run)?;
     // Read before anything is stopped: a daemon would not start again on a wrong setting.
     let stored = if restart && progress.dry_run { Default::default() } else { StoredSettings::read(paths)? };
@@ -40,12 +40,12 @@ pub fn start(paths: &Paths, flags: Vec<(String, String)>, progress: &Progress) -
         }));
     }
     let word = progress.word(changed, ["started", "would be started", "already running"]);
-    Ok(Step { notes, ..Step::new(changed, format!("{word} {}", service.manner())) })
+    Ok(Step { notes, ..Step::new(changed, format!("{word} {}", service.description())) })
 }
 
 /// Waits for any other setup, which would stop the daemon that this one starts. A disk that cannot lock
 /// goes without.
-fn take_turn(paths: &Paths) -> Result<Option<Flock<File>>> {
+fn lock_setup(paths: &Paths) -> Result<Option<Flock<File>>> {
     paths.create_state()?;
     let file = OpenOptions::new().append(true).create(true).mode(0o600).open(paths.state.join("setup.lock"));
     Ok(file.ok().and_then(|file| Flock::lock(file, FlockArg::LockExclusive).ok()))

@@ -1,6 +1,6 @@
 //! The steps of `reins setup --undo`. None relies on the token or on the daemon, and each looks at what is left.
 
-use super::{Progress, Step};
+use super::{SetupProgress, Step};
 use crate::cli::revoke;
 use crate::cli::service::Service;
 use crate::pairing::store::{self, Store};
@@ -8,7 +8,7 @@ use crate::pairing::tailscale;
 use crate::sys::Result;
 use crate::sys::paths::Paths;
 
-pub fn unpair(paths: &Paths, progress: &Progress) -> Result<Step> {
+pub fn unpair(paths: &Paths, progress: &SetupProgress) -> Result<Step> {
     let hosts = Store::peek(paths);
     let ids: Vec<_> = hosts.iter().flat_map(|hosts| &hosts.devices).map(|device| device.id.clone()).collect();
     // Lines outlast their devices if the token or `hosts` was deleted.
@@ -26,7 +26,7 @@ pub fn unpair(paths: &Paths, progress: &Progress) -> Result<Step> {
 }
 
 /// `None` if Tailscale has nothing to do with reins here.
-pub fn unserve(paths: &Paths, progress: &Progress) -> Result<Option<Step>> {
+pub fn unserve(paths: &Paths, progress: &SetupProgress) -> Result<Option<Step>> {
     let changed = tailscale::turn_off(paths, progress.dry_run)?;
     let ports: Vec<_> = Store::peek(paths).unwrap_or_default().ports().collect();
     let note =
@@ -38,7 +38,7 @@ pub fn unserve(paths: &Paths, progress: &Progress) -> Result<Option<Step>> {
         .then(|| Step { notes, ..Step::new(changed, format!("tailscale serve {word}")) }))
 }
 
-pub fn stop(paths: &Paths, progress: &Progress) -> Result<Step> {
+pub fn stop(paths: &Paths, progress: &SetupProgress) -> Result<Step> {
     let changed = Service::detect(paths)?.remove(progress.dry_run)?;
     let words = ["stopped and removed", "would be stopped and removed", "not running"];
     Ok(Step::new(changed, progress.word(changed, words)))

@@ -1,7 +1,7 @@
 //! The key exchange with one address, which shows who is there.
 
 use crate::pairing::key::fingerprint;
-use crate::pairing::link::{HostKey, Route};
+use crate::pairing::link::{HostKey, SshRoute};
 use crate::protocol::limits;
 use crate::sys::wire::Wire;
 use crate::sys::{Context, Result};
@@ -22,7 +22,7 @@ const CIPHERS: &str = "aes256-gcm@openssh.com,aes128-gcm@openssh.com,chacha20-po
 pub struct Host {
     pub session: Session,
     pub socket: Wire,
-    pub route: Route,
+    pub route: SshRoute,
     pub fingerprint: String,
 }
 
@@ -33,7 +33,7 @@ impl Drop for Host {
     }
 }
 
-pub fn handshake(route: &Route, target: SocketAddr, pins: &[HostKey]) -> Result<Host> {
+pub fn handshake(route: &SshRoute, target: SocketAddr, pins: &[HostKey]) -> Result<Host> {
     let stream = TcpStream::connect_timeout(&target, limits::DIAL_TIMEOUT);
     let stream = stream.map_err(|error| error.kind().to_string())?;
     let socket = stream.try_clone().and_then(Wire::tcp).context("no socket")?;

@@ -13,7 +13,7 @@ use super::LinkError;
 use super::api::Api;
 use crate::pairing::Secret;
 use crate::pairing::key::PrivateKey;
-use crate::pairing::link::{Address, Route};
+use crate::pairing::link::{Address, SshRoute};
 use crate::protocol::limits;
 use crate::sys::waker::{self, Waker};
 use crate::sys::wire::Wire;
@@ -28,7 +28,7 @@ const LOST: &str = "the SSH link was lost";
 /// A live link. Dropping it ends every connection that it forwards.
 pub struct Tunnel {
     /// The route that won.
-    pub route: Route,
+    pub route: SshRoute,
     requests: Sender<ForwardRequest>,
     waker: Waker,
 }
@@ -38,7 +38,7 @@ impl Tunnel {
     /// says what it means if sshd turns the key away.
     pub fn dial(
         address: &Address,
-        known: Option<&Route>,
+        known: Option<&SshRoute>,
         key: &PrivateKey,
         refused: &str,
     ) -> Result<Self, LinkError> {

@@ -4,7 +4,7 @@
 use super::race;
 use crate::client::plain;
 use crate::pairing::key::PublicKey;
-use crate::pairing::link::{Address, HostKey, Link, Route};
+use crate::pairing::link::{Address, HostKey, Link, SshRoute};
 use crate::protocol::limits;
 use crate::sys::paths::Paths;
 use crate::sys::{Context, Error, Result, process};
@@ -35,7 +35,7 @@ impl Login {
             .rsplit_once('@')
             .filter(|(user, _)| !user.is_empty() && !user.contains(char::is_control))
             .ok_or("name the login as USER@HOST")?;
-        let route: Route = route.parse()?;
+        let route: SshRoute = route.parse()?;
         let (port, folder) = (port.or(route.port), paths.home.join(".ssh"));
         let mut login = Self {
             user: user.into(),
@@ -59,7 +59,7 @@ impl Login {
         self.identities.clear();
         for (name, value) in settings.lines().filter_map(|line| line.split_once(' ')) {
             match name {
-                "hostname" => self.host = value.parse::<Route>()?.host,
+                "hostname" => self.host = value.parse::<SshRoute>()?.host,
                 "port" => self.port = value.parse().context("ssh -G gave no port")?,
                 "hostkeyalias" => self.alias = Some(value.into()),
                 "identityfile" => self.identities.push(paths.home.join(value.trim_start_matches("~/"))),
@@ -83,7 +83,7 @@ impl Login {
     /// Has the host begin a pairing. The link leads the way that this login went.
     pub fn ask_for_link(&self) -> Result<Link> {
         let keys = self.known_keys()?;
-        let route = Route { host: self.host.clone(), port: None };
+        let route = SshRoute { host: self.host.clone(), port: None };
         let address = Address {
             user: self.user.clone(),
             routes: vec![route],

@@ -4,7 +4,7 @@
 
 use super::handshake::{Host, handshake};
 use crate::client::LinkError;
-use crate::pairing::link::{Address, Route};
+use crate::pairing::link::{Address, SshRoute};
 use crate::protocol::limits;
 use crate::sys::{Error, Result};
 use crossbeam_channel::{Receiver, Sender, at, bounded, never, select, unbounded};
@@ -22,17 +22,17 @@ const TAILSCALE_SSH: &str = "Tailscale SSH answers there, and it ignores key lin
 /// What each route that lost came to.
 #[derive(Default)]
 struct Losses {
-    unreached: Vec<(Route, Error)>,
+    unreached: Vec<(SshRoute, Error)>,
     /// With the fingerprint that each showed.
-    strangers: Vec<(Route, String)>,
-    logins: Vec<(Route, LinkError)>,
+    strangers: Vec<(SshRoute, String)>,
+    logins: Vec<(SshRoute, LinkError)>,
 }
 
 /// Returns the winner with what `log_in` made of it. `remedy` says what to do about a host key that was
 /// replaced on purpose.
 pub fn run<T: Send + 'static>(
     address: &Address,
-    known: Option<&Route>,
+    known: Option<&SshRoute>,
     remedy: &str,
     log_in: impl Fn(&Host) -> Result<T, LinkError> + Send + Sync + 'static,
 ) -> Result<(Host, T), LinkError> {
@@ -74,7 +74,7 @@ pub fn run<T: Send + 'static>(
 
 impl Losses {
     /// The host, if it is worth a login.
-    fn admit(&mut self, address: &Address, route: Route, outcome: Result<Host>) -> Option<Host> {
+    fn admit(&mut self, address: &Address, route: SshRoute, outcome: Result<Host>) -> Option<Host> {
         let cause = match outcome {
             Ok(host) if address.host_keys.iter().all(|pin| pin.fingerprint != host.fingerprint) => {
                 self.strangers.push((route.clone(), host.fingerprint.clone()));
@@ -90,10 +90,10 @@ impl Losses {
         None
     }
 
-    fn explain(self, address: &Address, known: Option<&Route>, remedy: &str) -> LinkError {
+    fn explain(self, address: &Address, known: Option<&SshRoute>, remedy: &str) -> LinkError {
         let Self { unreached, strangers, logins } = self;
         // The route that worked before is believed first, and then one that may work later.
-        let doubt = |(route, fault): &(Route, LinkError)| {
+        let doubt = |(route, fault): &(SshRoute, LinkError)| {
             (known != Some(route), matches!(fault, LinkError::Fatal(_)))
         };
         if let Some((_, fault)) = logins.into_iter().min_by_key(doubt) {
@@ -120,7 +120,7 @@ impl Losses {
                 .iter()
                 .rfind(|(lost, _)| lost == route)
                 .map_or("no answer", |(_, error)| &error.cause);
-            format!("{}: {cause}", Route { port: route.port.or(Some(address.port)), ..route.clone() })
+            format!("{}: {cause}", SshRoute { port: route.port.or(Some(address.port)), ..route.clone() })
         });
         let tried = tried.collect::<Vec<_>>().join("; ");
         LinkError::Transient(Error::new(
@@ -133,9 +133,9 @@ impl Losses {
 /// The handshakes' outcomes as they come. One that has not begun when `over` closes never does.
 fn start_handshakes(
     address: &Address,
-    known: Option<&Route>,
+    known: Option<&SshRoute>,
     over: &Receiver<()>,
-) -> Receiver<(Route, Result<Host>)> {
+) -> Receiver<(SshRoute, Result<Host>)> {
     let (finish, finished) = unbounded();
     for route in address.routes.iter().cloned() {
         let (finish, over, address) = (finish.clone(), over.clone(), address.clone());
@@ -151,7 +151,7 @@ fn start_handshakes(
 }
 
 /// Reports on each address that `route` stands for.
-fn try_route(address: &Address, route: &Route, finish: &Sender<(Route, Result<Host>)>) {
+fn try_route(address: &Address, route: &SshRoute, finish: &Sender<(SshRoute, Result<Host>)>) {
     let report = |outcome| drop(finish.send((route.clone(), outcome)));
     match (route.host.as_str(), route.port.unwrap_or(address.port)).to_socket_addrs() {
         Ok(targets) => thread::scope(|scope| {

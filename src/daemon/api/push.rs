@@ -7,7 +7,7 @@ use crate::protocol::Wake;
 use crate::protocol::api::Refusal;
 use crate::protocol::push::{Receipt, Subscribe, Subscribed, Subscription, Tested};
 use crate::push::registry::{Registration, Registry};
-use crate::push::{self, Fcm, Message, Target, WebPush};
+use crate::push::{self, Fcm, PushMessage, Target, WebPush};
 use crate::sys::Error;
 
 pub fn test(call: &RouteCall) -> Result<Response, Refusal> {
@@ -22,7 +22,7 @@ pub fn test(call: &RouteCall) -> Result<Response, Refusal> {
     call.daemon.receipts.expect(deliveries.iter().filter_map(|(_, message)| message.receipt.clone()));
     let attempts = push::send(&deliveries);
     pushes::record(call.daemon, &deliveries, &attempts);
-    let tested = |((registration, message), attempt): ((&Registration, Message), _)| Tested {
+    let tested = |((registration, message), attempt): ((&Registration, PushMessage), _)| Tested {
         id: registration.id.clone(),
         attempt,
         receipt: message.receipt,

@@ -3,11 +3,11 @@
 use super::Daemon;
 use crate::protocol::api::Refusal;
 use crate::protocol::push::{Attempt, Sent};
-use crate::push::Message;
+use crate::push::PushMessage;
 use crate::push::registry::{Registration, Registry};
 
 /// Logs and stores what the push services said.
-pub fn record(daemon: &Daemon, deliveries: &[(&Registration, Message)], attempts: &[Attempt]) {
+pub fn record(daemon: &Daemon, deliveries: &[(&Registration, PushMessage)], attempts: &[Attempt]) {
     for ((registration, _), attempt) in deliveries.iter().zip(attempts) {
         let level = if attempt.result == Sent::Accepted { log::Level::Debug } else { log::Level::Warn };
         log::log!(level, "push to {}: {}: {}", registration.id, attempt.result.word(), attempt.detail);

@@ -1,6 +1,6 @@
 //! The `tailscale` command, and what it prints.
 
-use crate::pairing::link::Route;
+use crate::pairing::link::SshRoute;
 use crate::sys::{self, Context, Error, Result, paths, process};
 use serde_json::Value;
 use std::path::PathBuf;
@@ -33,7 +33,7 @@ impl TailscaleCli {
     pub fn dns_name(&self) -> Result<String> {
         let status = self.ask(&["status", "--json"])?;
         let name = status["Self"]["DNSName"].as_str().unwrap_or_default().trim_end_matches('.');
-        if status["BackendState"] != "Running" || name.parse::<Route>().is_err() {
+        if status["BackendState"] != "Running" || name.parse::<SshRoute>().is_err() {
             return Err(Error::fixed("Tailscale is not up, or has no MagicDNS name", SEE_STATUS));
         }
         Ok(name.into())

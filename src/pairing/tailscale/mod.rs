@@ -10,7 +10,7 @@ pub use cli::{ServeConfig, TailscaleCli};
 
 use crate::sys::paths::{self, Paths};
 use crate::sys::{Error, Result, interfaces};
-use receipts::Receipt;
+use receipts::ServeReceipt;
 
 /// A Tailscale that is up, and how it could serve the daemon's port.
 pub struct Tailscale {
@@ -59,7 +59,7 @@ impl Tailscale {
     /// Serves the port to the tailnet. Tailscale may ask the person to allow HTTPS first, and then either
     /// waits or exits 0 having done nothing.
     pub fn serve(&self) -> Result<()> {
-        let receipt = Receipt {
+        let receipt = ServeReceipt {
             name: self.name.clone(),
             https_port: self.https_port,
             port: self.port,

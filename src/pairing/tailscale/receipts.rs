@@ -9,7 +9,7 @@ use std::path::PathBuf;
 const VERSION: u32 = 1;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Receipt {
+pub struct ServeReceipt {
     /// The machine's name on the tailnet.
     pub name: String,
     pub https_port: u16,
@@ -19,7 +19,7 @@ pub struct Receipt {
     pub program: PathBuf,
 }
 
-impl Receipt {
+impl ServeReceipt {
     /// Whether it is still served as reins left it.
     pub fn holds(&self, config: &ServeConfig) -> bool {
         config.target(&self.name, self.https_port) == Some(self.port)
@@ -28,21 +28,21 @@ impl Receipt {
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-struct Receipts {
-    served: Vec<Receipt>,
+struct ServeReceipts {
+    served: Vec<ServeReceipt>,
 }
 
-pub fn load(paths: &Paths) -> Result<Vec<Receipt>> {
-    Ok(stored::load::<Receipts>(&paths.tailscale(), VERSION)?.served)
+pub fn load(paths: &Paths) -> Result<Vec<ServeReceipt>> {
+    Ok(stored::load::<ServeReceipts>(&paths.tailscale(), VERSION)?.served)
 }
 
-pub fn add(paths: &Paths, receipt: &Receipt) -> Result<()> {
-    stored::update(&paths.tailscale(), VERSION, |receipts: &mut Receipts| {
+pub fn add(paths: &Paths, receipt: &ServeReceipt) -> Result<()> {
+    stored::update(&paths.tailscale(), VERSION, |receipts: &mut ServeReceipts| {
         receipts.served.retain(|other| other != receipt);
         receipts.served.push(receipt.clone());
     })
 }
 
-pub fn retain(paths: &Paths, keeps: impl Fn(&Receipt) -> bool) -> Result<()> {
-    stored::update(&paths.tailscale(), VERSION, |receipts: &mut Receipts| receipts.served.retain(&keeps))
+pub fn retain(paths: &Paths, keeps: impl Fn(&ServeReceipt) -> bool) -> Result<()> {
+    stored::update(&paths.tailscale(), VERSION, |receipts: &mut ServeReceipts| receipts.served.retain(&keeps))
 }

@@ -48,7 +48,9 @@ struct Cli {
     command: CliCommand,
 }
 
+// Deferred, so that a hook does not spend time on building the other commands' flags.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum CliCommand {
     Setup(setup::SetupArgs),
     Demo(demo::DemoArgs),
@@ -111,7 +113,9 @@ fn run(matches: &ArgMatches, stored: &StoredSettings) -> Result<ExitCode> {
 
 /// The whole command line. The manual's list of commands and the completions are made from it.
 pub fn command() -> clap::Command {
-    Cli::command()
+    let mut command = Cli::command().disable_help_subcommand(true);
+    command.build();
+    command
 }
 
 /// Runs the command that the process's arguments name.
@@ -119,8 +123,13 @@ pub fn main() -> ExitCode {
     crate::sys::signals::outlive_file_limit();
     let name = env::args_os().nth(1).unwrap_or_default();
     let stored = if name == "serve" { serve::load_defaults() } else { Ok(Default::default()) };
+    let mut command = Cli::command();
+    if command.find_subcommand(&name).is_none() {
+        // The general help lists every command's summary.
+        command.build();
+    }
     // The help comes before a complaint about a stored setting, which points to it.
-    match command().try_get_matches() {
+    match command.try_get_matches() {
         Ok(matches) => stored.and_then(|stored| run(&matches, &stored)).unwrap_or_else(|error| {
             out::note(error);
             ExitCode::FAILURE

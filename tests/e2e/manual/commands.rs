@@ -50,7 +50,7 @@ fn section(parents: &str, command: &Command) -> String {
     // Options under a heading are another command's, and are described there.
     let own: Vec<_> = command
         .get_arguments()
-        .filter(|arg| !arg.is_hide_set() && arg.get_help_heading().is_none())
+        .filter(|arg| !arg.is_hide_set() && arg.get_help_heading().is_none() && arg.get_id() != "help")
         .collect();
     let mut text = format!(".Ss reins {name}{}\n", synopsis(command));
     text += &prose(&command.get_long_about().or(command.get_about()).unwrap().to_string());
@@ -99,7 +99,8 @@ fn item(arg: &Arg) -> String {
     };
     let (help, stated) = help.split_once(" [default: ").unwrap_or((&help, ""));
     let mut text = format!(".It{short}{long}{operand}\n{}", prose(help));
-    let default = arg.get_default_values().first().and_then(|value| value.to_str());
+    let default = arg.get_default_values().first().filter(|_| arg.get_action().takes_values());
+    let default = default.and_then(|value| value.to_str());
     text.extend(default.or(stated.strip_suffix(']')).map(|default| prose(&format!("Default: {default}"))));
     text.extend(arg.is_required_set().then_some("Required.\n").filter(|_| !arg.is_positional()));
     text.extend(arg.get_env().map(|name| format!("Variable:\n.Ev {} .\n", name.display())));

@@ -5,12 +5,14 @@
 //! |---|---|
 //! | `spec` | The description of an agent |
 //! | [`tools`] | A tool's input as a card or a chat shows it, from the agent's table of tools |
+//! | [`edits`] | What a file will hold after the agent has changed it |
 //! | [`hooks`] | Hook payload in and reply out, from the agent's table of events |
 //! | [`plugin`] | What agents with a plugin in place of hooks share |
 //! | [`install`] | Hook entries, plugin files and receipts; finding an agent's program and version |
 //! | [`transcript`] | Reading chats from JSON lines |
 //! | [`steering`] | How a message or a stop reaches an agent |
 
+pub mod edits;
 pub mod hooks;
 pub mod install;
 mod origin;

@@ -4,11 +4,14 @@
 //! file after an Add, and is context in an Update. So only the strict form is read here. Anything else
 //! is shown as it came, rather than as something that Codex might not do.
 
-use crate::agents::tools::file_change;
+use super::edits::{EditRules, FileReader, resolve};
 use crate::protocol::chat::Edit;
 use crate::protocol::hook::{Before, Change, FileChange};
 use crate::syntax::path;
-use std::path::Path;
+use std::collections::HashSet;
+
+/// Stands in a section's body for `*** End of File`.
+pub const AT_END: &str = "\\ At the end of the file";
 
 /// What a patch says about one file.
 pub struct Section {
@@ -51,7 +54,7 @@ pub fn parse(patch: &str) -> Option<Vec<Section>> {
         let section = sections.last_mut()?;
         section.body += match section.action {
             FileAction::Add => line.strip_prefix('+')?,
-            FileAction::Update { .. } if line == "*** End of File" => "\\ At the end of the file",
+            FileAction::Update { .. } if line == "*** End of File" => AT_END,
             FileAction::Update { .. } if line.trim_start().starts_with("*** ") => return None,
             FileAction::Update { .. } => line,
             FileAction::Delete => return None,
@@ -62,21 +65,33 @@ pub fn parse(patch: &str) -> Option<Vec<Section>> {
 }
 
 /// A move is two changes, so that both paths are checked for risks.
-pub fn changes(sections: Vec<Section>, cwd: &Path) -> Vec<FileChange> {
+pub fn changes(sections: Vec<Section>, rules: &EditRules, mut reader: FileReader) -> Vec<FileChange> {
+    let cwd = reader.cwd;
     // In a patch, `..` is dropped from an absolute path too before any link is followed.
-    let plain = |path: &str| {
+    let plain = |path: &str| -> String {
         if path.starts_with('/') { path::join(cwd, path).to_string_lossy().into() } else { path.into() }
     };
-    let mut changes = Vec::new();
+    let (mut changes, mut touched) = (Vec::new(), HashSet::new());
     for Section { path, action, body } in sections {
-        changes.push(file_change(cwd, plain(&path), |before| match &action {
-            FileAction::Add => Change::Write { before, content: body },
-            FileAction::Delete => Change::Delete(before),
-            FileAction::Update { moved_to: None } => Change::Patch(body),
-            FileAction::Update { moved_to: Some(to) } => Change::Patch(format!("\\ Moves to {to}\n{body}")),
+        // A file's second section applies to what the first leaves, which is not on the disk yet.
+        let is_first = touched.insert(resolve(cwd, &plain(&path)));
+        changes.push(reader.change(plain(&path), |before| match (&action, before) {
+            (FileAction::Add, before) => Change::Write { before, content: body },
+            (FileAction::Delete, before) => Change::Delete(before),
+            (FileAction::Update { moved_to: Some(to) }, _) => {
+                Change::Patch(format!("\\ Moves to {to}\n{body}"))
+            }
+            (FileAction::Update { .. }, Before::Text(text)) if is_first => {
+                match (rules.patch)(&text, &body) {
+                    Some(after) => Change::edit(Before::Text(text), &after),
+                    None => Change::Patch(body),
+                }
+            }
+            (FileAction::Update { .. }, _) => Change::Patch(body),
         }));
         if let FileAction::Update { moved_to: Some(to) } = action {
-            changes.push(file_change(cwd, plain(&to), |before| move_destination(&path, before)));
+            touched.insert(resolve(cwd, &plain(&to)));
+            changes.push(reader.change(plain(&to), |before| move_destination(&path, before)));
         }
     }
     changes

@@ -1,14 +1,13 @@
 //! Reads a tool call's input by the agent's table of tools. The fields that the table names are taken out
 //! of the input and shown as a command, a diff and so on. All other fields are shown as they are.
 
+use super::edits::{EditRules, FileReader};
 use super::patch;
-use crate::protocol::hook::{Before, Change, FileChange, Replacement, Subject};
+use crate::protocol::hook::{Replacement, Subject};
 use crate::protocol::{Choice, Question, limits};
-use crate::syntax::path;
-use crate::sys::file;
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 /// A tool call's input.
 pub type ToolInput = Map<String, Value>;
@@ -18,10 +17,7 @@ pub type ToolInput = Map<String, Value>;
 pub struct Tools {
     /// By the agent's name for each. A tool that is not here has its whole input shown as fields.
     pub table: &'static [(&'static str, ToolKind)],
-    /// The file that a path means to the agent, given its working folder and the home.
-    pub expand_path: fn(String, &Path, &Path) -> String,
-    /// Corrects a subject where the agent does not do exactly what the input says.
-    pub adjust: fn(&mut Subject, &mut ToolInput),
+    pub edits: EditRules,
 }
 
 /// What a tool does. Each string is the name of a field of its input.
@@ -78,7 +74,7 @@ pub enum Operation {
 
 impl Tools {
     pub const fn new(table: &'static [(&'static str, ToolKind)]) -> Self {
-        Self { table, expand_path: |path, _, _| path, adjust: |_, _| {} }
+        Self { table, edits: EditRules::EXACT }
     }
 
     pub fn kind(&self, tool: &str) -> Option<ToolKind> {
@@ -143,28 +139,24 @@ impl Tools {
 
     /// What a request for this call is about. It reads the files that the call would change.
     pub fn subject(&self, tool: &str, input: &mut ToolInput, cwd: &Path, home: &Path) -> Subject {
-        let expand = |path| (self.expand_path)(path, cwd, home);
-        let mut subject = match self.take(tool, input) {
+        let (rules, mut reader) = (&self.edits, FileReader::new(cwd));
+        let expand = |path| (rules.expand_path)(path, cwd, home);
+        match self.take(tool, input) {
             Some(Operation::Command(command)) => Subject::Command(command),
             Some(Operation::Write { path, content }) => {
-                Subject::Files(vec![file_change(cwd, expand(path), |before| Change::Write {
-                    before,
-                    content,
-                })])
+                Subject::Files(vec![reader.change(expand(path), |before| rules.written(before, content))])
             }
             Some(Operation::Edit { path, edits }) => {
-                Subject::Files(vec![file_change(cwd, expand(path), |before| Change::Replace {
-                    before,
-                    edits,
+                Subject::Files(vec![reader.change(expand(path), |before| {
+                    input.extend((rules.caveat)(before.text()).map(|text| ("Uncertain".into(), text.into())));
+                    rules.edited(before, edits)
                 })])
             }
-            Some(Operation::Patch(sections)) => Subject::Files(patch::changes(sections, cwd)),
+            Some(Operation::Patch(sections)) => Subject::Files(patch::changes(sections, rules, reader)),
             Some(Operation::Questions(questions)) => Subject::Questions(questions),
             Some(Operation::Plan(plan)) => Subject::Plan(plan),
             None => Subject::Other,
-        };
-        (self.adjust)(&mut subject, input);
-        subject
+        }
     }
 }
 
@@ -217,21 +209,12 @@ pub fn take_reason(subject: &Subject, input: &mut ToolInput) -> Option<String> {
     matches!(subject, Subject::Command(_)).then(|| take_string(input, "description"))?
 }
 
-/// A change to the file at `path`, made from that file as it is now.
-pub fn file_change(cwd: &Path, path: String, change: impl FnOnce(Before) -> Change) -> FileChange {
-    // Every agent drops a relative path's `..` before it follows any link.
-    let whole = if path.starts_with('/') { PathBuf::from(&path) } else { path::join(cwd, &path) };
-    let resolved = file::resolve(&whole);
-    let before = match file::read_text(&resolved, limits::DIFFED_FILE_BYTES) {
-        Ok(text) => text.map_or(Before::Missing, Before::Text),
-        Err(why) => Before::Unreadable(why.to_string()),
-    };
-    FileChange { path, resolved, change: change(before) }
+/// The answers to one question, for an agent that will join them with commas.
+pub fn quote_choices(question: &Question, chosen: Vec<String>) -> Vec<String> {
+    if question.multiple { chosen.iter().map(|text| quote_choice(text)).collect() } else { chosen }
 }
 
-/// A file's text and the edits to it, for [`Tools::adjust`].
-pub fn replacements(subject: &mut Subject) -> Option<(&str, &mut [Replacement])> {
-    let Subject::Files(files) = subject else { return None };
-    let Change::Replace { before, edits } = &mut files.first_mut()?.change else { return None };
-    Some((if let Before::Text(text) = before { text } else { "" }, edits))
+/// Quotes a choice that has a comma or a quote in it, as Claude Code's own dialog does.
+pub fn quote_choice(text: &str) -> String {
+    if text.contains(", ") || text.contains('"') { Value::from(text).to_string() } else { text.into() }
 }

@@ -4,9 +4,7 @@ use super::escape;
 use super::hunks::{Hunks, lines};
 use crate::protocol::card::Diff;
 use crate::protocol::hook::{Before, Change, FileChange, Replacement};
-use crate::protocol::limits::EDITED_BYTES;
 use crate::syntax::path;
-use std::borrow::Cow;
 use std::path::Path;
 
 /// The diff of one change.
@@ -22,10 +20,8 @@ pub(super) fn diff_from(cwd: &Path, file: &FileChange) -> (Diff, bool) {
     }
     match &file.change {
         Change::Write { before, content } => builder.write(before, content),
-        Change::Replace { before, edits } => match apply(before, edits) {
-            Ok(content) => builder.write(before, &content),
-            Err(why) => builder.fragments(&why, edits),
-        },
+        Change::Edit { before, range, text } => builder.write(before, &before.spliced(range.clone(), text)),
+        Change::Unplaced { why, edits } => builder.fragments(why, edits),
         Change::Patch(patch) => builder.patch(patch),
         Change::Delete(before) => builder.delete(before),
     }
@@ -53,7 +49,7 @@ impl DiffBuilder {
             Before::Text(_) if new.is_empty() => self.note("Empties the file"),
             Before::Text(_) => {}
         }
-        self.compare(text_of(before), new);
+        self.compare(before.text(), new);
     }
 
     fn delete(&mut self, before: &Before) {
@@ -62,10 +58,12 @@ impl DiffBuilder {
             Before::Unreadable(why) => format!("Deletes the file, which cannot be shown ({why})"),
             Before::Text(_) => "Deletes the file".to_owned(),
         });
-        self.compare(text_of(before), "");
+        self.compare(before.text(), "");
     }
 
     fn compare(&mut self, old: &str, new: &str) {
+        // A byte order mark is shown only when it comes or goes.
+        let (old, new) = old.strip_prefix('\u{FEFF}').zip(new.strip_prefix('\u{FEFF}')).unwrap_or((old, new));
         match (endings(old), endings(new)) {
             (Endings::Crlf, Endings::Crlf | Endings::None) | (Endings::None, Endings::Crlf) => {
                 self.hunks.crlf = true;
@@ -131,10 +129,6 @@ fn hunk_header(header: &str) -> Option<(Option<usize>, Option<usize>, &str)> {
     Some((old, new, heading))
 }
 
-fn text_of(before: &Before) -> &str {
-    if let Before::Text(text) = before { text } else { "" }
-}
-
 #[derive(PartialEq)]
 enum Endings {
     None,
@@ -150,37 +144,6 @@ fn endings(text: &str) -> Endings {
         _ if lines(text).all(|line| line.ends_with("\r\n") || !line.ends_with('\n')) => Endings::Crlf,
         _ => Endings::Mixed,
     }
-}
-
-/// The content that `edits` would leave, or why that cannot be known.
-fn apply(before: &Before, edits: &[Replacement]) -> Result<String, String> {
-    match before {
-        Before::Unreadable(why) => return Err(format!("The file cannot be read ({why})")),
-        Before::Missing if edits.first().is_none_or(|edit| !edit.old.is_empty()) => {
-            return Err("The file does not exist".into());
-        }
-        _ => {}
-    }
-    let mut text = Cow::from(text_of(before));
-    let crlf = endings(&text) == Endings::Crlf;
-    let mut work = 0_usize;
-    for edit in edits {
-        // Agents are shown a CRLF file with LF endings, and their edits are converted back.
-        let [old, new] = [&edit.old, &edit.new].map(|piece| match crlf && !edit.old.contains('\r') {
-            true => Cow::from(piece.replace("\r\n", "\n").replace('\n', "\r\n")),
-            false => Cow::from(piece),
-        });
-        let found = text.matches(&*old).count();
-        work = work.saturating_add(text.len()).saturating_add(found.saturating_mul(new.len()));
-        match found {
-            _ if old.is_empty() && !text.is_empty() => return Err("The edit names no text to replace".into()),
-            0 => return Err("The old text is not in the file".into()),
-            2.. if !edit.all => return Err(format!("The old text is in the file {found} times")),
-            _ if work > EDITED_BYTES => return Err("The result is too large to work out".into()),
-            _ => text = text.replace(&*old, &new).into(),
-        }
-    }
-    Ok(text.into_owned())
 }
 
 #[cfg(test)]

@@ -122,7 +122,7 @@ fn files_title(files: &[FileChange]) -> String {
     let verb = match file.change {
         Change::Write { before: Before::Missing, .. } => "Create",
         Change::Write { .. } => "Overwrite",
-        Change::Replace { .. } | Change::Patch(_) => "Edit",
+        Change::Edit { .. } | Change::Unplaced { .. } | Change::Patch(_) => "Edit",
         Change::Delete(_) => "Delete",
     };
     format!("{verb} a file")

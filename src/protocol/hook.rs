@@ -3,6 +3,7 @@
 use super::{DeviceId, Question, SessionId, Silence, Wait};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
+use std::ops::Range;
 use std::path::PathBuf;
 
 /// Ends that differ in this refuse each other, which leaves requests to the desk.
@@ -187,9 +188,15 @@ pub enum Change {
         before: Before,
         content: String,
     },
-    /// Pieces of text are replaced, in order.
-    Replace {
+    /// `text` takes the place of the bytes in `range`.
+    Edit {
         before: Before,
+        range: Range<usize>,
+        text: String,
+    },
+    /// Edits whose result is not known, and why not.
+    Unplaced {
+        why: String,
         edits: Vec<Replacement>,
     },
     /// The agent's own diff: `@@` headers, with or without line numbers, and ` `, `-` and `+` lines.
@@ -207,7 +214,40 @@ pub enum Before {
     Unreadable(String),
 }
 
-/// One edit of [`Change::Replace`].
+impl Change {
+    /// The edit that turns `before` into `after`. It carries only the part of `after` that differs.
+    pub fn edit(before: Before, after: &str) -> Self {
+        let same = |(old, new): (char, char)| (old == new).then(|| old.len_utf8());
+        let old = before.text();
+        let head: usize = old.chars().zip(after.chars()).map_while(same).sum();
+        let tail: usize = old[head..].chars().rev().zip(after[head..].chars().rev()).map_while(same).sum();
+        Self::Edit { range: head..old.len() - tail, text: after[head..after.len() - tail].into(), before }
+    }
+
+    /// The file's text before and after, if the change says both.
+    pub fn texts(&self) -> Option<(&str, String)> {
+        match self {
+            Self::Write { before, content } => Some((before.text(), content.clone())),
+            Self::Edit { before, range, text } => Some((before.text(), before.spliced(range.clone(), text))),
+            _ => None,
+        }
+    }
+}
+
+impl Before {
+    /// Empty unless the file could be read.
+    pub fn text(&self) -> &str {
+        if let Self::Text(text) = self { text } else { "" }
+    }
+
+    /// The text with `new` in place of `range`. An end that is not in the text takes all on its side.
+    pub fn spliced(&self, range: Range<usize>, new: &str) -> String {
+        let [head, tail] = [self.text().get(..range.start), self.text().get(range.end..)];
+        [head.unwrap_or_default(), new, tail.unwrap_or_default()].concat()
+    }
+}
+
+/// One edit, as a tool's input gives it.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Replacement {
     pub old: String,

@@ -14,7 +14,7 @@ pub const PORT_RETRY: Duration = Duration::from_secs(600);
 pub const PAYLOAD_BYTES: usize = 32 * MIB;
 /// JSON values in one tool call's input. One with more is left to the desk.
 pub const INPUT_VALUES: usize = 100_000;
-/// A file that is read to show a diff against it.
+/// The files that are read to show one request's diffs, together.
 pub const DIFFED_FILE_BYTES: usize = 16 * MIB;
 /// The end of a transcript that is searched for how the last turn ended.
 pub const TRANSCRIPT_TAIL_BYTES: usize = 256 * KIB;
@@ -42,6 +42,10 @@ pub const DIFF_LINES: usize = 500_000;
 pub const UNTIMED_DIFF_LINES: usize = 1000;
 /// Text copied to work out what edits leave. Past it, a card shows the edits themselves.
 pub const EDITED_BYTES: usize = 64 * MIB;
+/// Lines compared to find where an edit goes. Past it, a card shows the edit itself.
+pub const MATCHED_LINES: usize = 4_000_000;
+/// How far back a transcript is searched for the settings of its newest turn.
+pub const TURN_SEARCH_BYTES: usize = 32 * MIB;
 /// Markdown that is rendered. Past it, or past that many tags and runs of text, it is shown as it was written.
 pub const MARKDOWN_BYTES: usize = 512 * KIB;
 pub const MARKDOWN_PARTS: usize = 50_000;

@@ -101,6 +101,18 @@ fn a_question_and_a_plan_are_answered_from_the_client() {
     let result = rig.phone.session("idle")["message"].to_string();
     assert!(result.contains("DuckDB") && result.contains("Docs, Tests"), "{result}");
 
+    let options = ["Docs", "Tests, unit"].map(|label| json!({"label": label, "description": "-"}));
+    let question = json!({"question": "Which?", "header": "Extras", "multiSelect": true, "options": options});
+    desk.say(&format!("CALL AskUserQuestion {}", json!({"questions": [question]})));
+    let request = rig.phone.request();
+    rig.phone.answer(&request, json!({"decision": "allow", "answers": {"Which?": ["Docs", "Tests, unit"]}}));
+    // As Claude Code puts it when the same is chosen at the desk.
+    assert_has(
+        &rig.phone.session("idle"),
+        "message",
+        r#"have been answered: "Which?"="Docs, "Tests, unit"""#,
+    );
+
     desk.say(
         "CALL Write {\"file_path\":\"$PLAN_FILE\",\"content\":\"# Paint the shed\\n\"}\nTHEN ExitPlanMode {}",
     );

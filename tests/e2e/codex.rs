@@ -114,7 +114,7 @@ fn ready(desk: Tmux) -> Tmux {
 }
 
 /// A prompt that has the model apply these sections from within `folder`.
-fn patch(folder: &str, sections: &str) -> String {
+pub fn patch(folder: &str, sections: &str) -> String {
     let cmd = format!("cd {folder} && apply_patch <<'EOF'\n*** Begin Patch\n{sections}\n*** End Patch\nEOF");
     format!("CALL exec_command {}", json!({"cmd": cmd}))
 }
@@ -443,4 +443,33 @@ fn entries_follow_the_users_own_never_change_and_leave_no_trace() {
 
     home.run(&["uninstall-hooks", "--agent", "codex"]).ok();
     assert_eq!([home.read(".codex/hooks.json"), home.read(".codex/config.toml")], [theirs, notify]);
+}
+
+#[test]
+fn a_call_that_codex_reviews_by_itself_is_not_held() {
+    let rig = Rig::new(&[]);
+    let (_daemon, mut phone) = (rig.home.serve(&[]), rig.home.phone());
+    let desk =
+        ready(Tmux::start(&rig.home, &rig.codex(&["-c", "approvals_reviewer=\"auto_review\""]), (120, 50)));
+    desk.say(TOUCH);
+    // The scripted model gives the reviewer no verdict, so Codex refuses the call.
+    desk.shows("RESULT:");
+    assert!(rig.home.read("model.jsonl").contains("outcome") && !rig.ran());
+    assert_eq!(phone.seen(json!({"type": "request"})), [Value::Null; 0]);
+}
+
+#[test]
+fn a_patch_that_deletes_many_large_files_reads_only_as_much_as_one_card_may_show() {
+    let home = Home::new();
+    let (_daemon, mut phone) = (home.serve(&[]), home.phone());
+    let first = home.write("project/0", format!("{}\n", "x".repeat(999)).repeat(10_000));
+    (1..50).for_each(|n| fs::hard_link(&first, first.with_file_name(n.to_string())).unwrap());
+    let sections: String = (0..50).map(|n| format!("*** Delete File: {n}\n")).collect();
+    let input = json!({"command": format!("*** Begin Patch\n{sections}*** End Patch")});
+    let payload = json!({"session_id": "s", "cwd": home.join("project"), "tool_name": "apply_patch", "tool_input": input});
+    let capped = ["--data=134217728", REINS, "hook", "PermissionRequest", "--agent", "codex"];
+    let _hook = Process::start(home.program("prlimit").args(capped)).fed(payload.to_string());
+    let request = phone.request();
+    assert_eq!(request["card"]["title"], "Change 50 files");
+    assert_has(&request["card"]["blocks"][49], "note", "Deletes the file, which cannot be shown");
 }

@@ -10,6 +10,7 @@ mod connect;
 mod daemon;
 mod demo;
 mod doctor;
+mod edit_cards;
 mod faults;
 mod fleet;
 mod habits;

@@ -82,6 +82,13 @@ fn in_the_tui_the_phone_and_the_desk_race_for_each_request() {
     let request = phone.request();
     phone.answer(&request, json!({"decision": "allow", "answers": {"Which?": "Postgres"}}));
     assert_has(&phone.session("idle"), "message", "Postgres");
+    desk.say(&call(
+        "question",
+        json!({"questions": [{"question": "And?", "header": "DB", "options": options, "multiple": true}]}),
+    ));
+    let several = phone.request();
+    phone.answer(&several, json!({"decision": "allow", "answers": {"And?": ["Postgres", "Redis, later"]}}));
+    assert_has(&phone.session("idle"), "message", r#"Postgres, "Redis, later""#);
 
     desk.say(&call("task", json!({"description": "help", "subagent_type": "general", "prompt": touch("c")})));
     let asked = phone.request();
@@ -104,7 +111,7 @@ fn in_the_tui_the_phone_and_the_desk_race_for_each_request() {
     phone.expect(json!({"type": "session", "id": request["session"], "state": "ended"}));
     let kinds: Vec<_> =
         turns(&rig.home).iter().map(|turn| turn.split(':').next().unwrap().to_owned()).collect();
-    assert_eq!(kinds, ["finished", "finished", "finished", "failed"]);
+    assert_eq!(kinds, ["finished", "finished", "finished", "finished", "failed"]);
     until("the relay to exit", || rig.relay().is_none());
 }
 

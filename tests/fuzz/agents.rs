@@ -102,8 +102,16 @@ pub fn file_edit(input: &[u8], home: &Path) {
     let mut parts = input.splitn(3, |&byte| byte == 0).map(text);
     let [file, new, old] = [(); 3].map(|()| parts.next().unwrap_or_default());
     show_change(Change::Write { before: Before::Text(file.clone()), content: new.clone() }, home);
-    let edits = vec![Replacement { old, new, all: input.len().is_multiple_of(2) }];
-    show_change(Change::Replace { before: Before::Text(file), edits }, home);
+    for rules in ALL.iter().map(|agent| agent.tools.edits) {
+        let edit = |old: &String| Replacement {
+            old: old.clone(),
+            new: new.clone(),
+            all: input.len().is_multiple_of(2),
+        };
+        let edits = [&old, &new].into_iter().take(1 + input.len() % 3 / 2).map(edit).collect();
+        show_change(rules.edited(Before::Text(file.clone()), edits), home);
+        (rules.patch)(&file, &new);
+    }
 }
 
 fn hook(agent: &str, payload: &[u8], home: &Path) {

@@ -62,7 +62,7 @@ pub const TARGETS: &[Target] = targets![
     agents::shell_command: agents::COMMANDS,
     agents::patch: agents::PATCHES,
     agents::markdown: ["# a\n\n> - [x] *b* `c` [d](http://e)\n>   1. f\n\n```sh\ng\n```\n\n|h|i|\n|-|-|\n|<b>|&#27;|\n"],
-    agents::file_edit: ["a\nb\r\nc\0a\nB\nc\n\0b", "\0x\0"],
+    agents::file_edit: ["a\nb\r\nc\0a\nB\nc\n\0b", "\0x\0", "“a” \r\n b\n\0@@\n \"a\"\n-b\n+c\n\0\"a\"\n"],
     agents::claude_hook: agents::recorded("claude", ".json"),
     agents::codex_hook: agents::recorded("codex", ".json"),
     agents::opencode_event: agents::recorded("opencode", ".json"),

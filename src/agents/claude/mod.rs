@@ -15,7 +15,7 @@ use super::{Agent, ConfigFolder, Integration};
 const EDIT: EditFields = EditFields { old: "old_string", new: "new_string", all: Some("replace_all") };
 
 const TOOLS: Tools = Tools {
-    adjust: edits::delete_line_ends,
+    edits: edits::RULES,
     ..Tools::new(&[
         ("Bash", ToolKind::Shell { command: "command" }),
         ("PowerShell", ToolKind::Shell { command: "command" }),

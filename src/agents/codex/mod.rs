@@ -1,5 +1,6 @@
 //! Codex. The quirks named in this folder are those of 0.177.4.
 
+mod edits;
 mod hooks;
 mod host;
 mod notes;
@@ -29,10 +30,13 @@ pub static CODEX: Agent = Agent {
         (Ability::Questions, "no Codex hook can answer a question"),
         (Ability::Plans, "Codex's plan dialog runs no hook"),
     ],
-    tools: Tools::new(&[
-        (SHELL_TOOL, ToolKind::Shell { command: "command" }),
-        (PATCH_TOOL, ToolKind::Patch { text: "command" }),
-    ]),
+    tools: Tools {
+        edits: edits::RULES,
+        ..Tools::new(&[
+            (SHELL_TOOL, ToolKind::Shell { command: "command" }),
+            (PATCH_TOOL, ToolKind::Patch { text: "command" }),
+        ])
+    },
     wired_file: "hooks.json",
     integration: Integration::Hooks(&hooks::HOOKS),
     next_step: Some(

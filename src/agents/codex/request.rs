@@ -4,7 +4,7 @@
 //! A gate can only deny. Its allow is stored, and answers the prompt if Codex has one for that call.
 
 use super::notes::{GateState, Notes, StartedCall};
-use super::{PATCH_TOOL, SHELL_TOOL};
+use super::{PATCH_TOOL, SHELL_TOOL, transcript};
 use crate::agents::hooks::{HookPayload, Meaning, read, reply};
 use crate::agents::strong_digest;
 use crate::agents::tools::{self, ToolInput};
@@ -79,6 +79,10 @@ pub fn prompt(payload: &HookPayload, mut origin: Origin) -> Result<Option<Openin
     folders.dedup();
     if let ([_], Some(oldest)) = (&folders[..], equal.first()) {
         Notes::forget(paths, |call| call.id == oldest.id);
+    }
+    if payload.text("transcript_path").is_some_and(|path| transcript::reviews_by_itself(paths, path.as_ref()))
+    {
+        return Ok(None);
     }
     if payload.hook.watch || equal.last().is_some_and(|call| call.gate == GateState::Unanswered) {
         let message = format!("Waiting at the desk: {}", call(payload)?.target);

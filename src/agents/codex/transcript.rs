@@ -6,7 +6,7 @@ use super::{CODEX, PATCH_TOOL, SHELL_TOOL};
 use crate::agents::transcript::content::{self, list, string, text, unless_blank};
 use crate::agents::transcript::{TranscriptFolders, TranscriptFormat};
 use crate::protocol::chat::{Edit, Said, ToolCall};
-use crate::protocol::limits::TRANSCRIPT_TAIL_BYTES;
+use crate::protocol::limits::{TRANSCRIPT_TAIL_BYTES, TURN_SEARCH_BYTES};
 use crate::sys::paths::Paths;
 use serde_json::{Value, json};
 use std::path::Path;
@@ -113,6 +113,23 @@ pub fn failure(paths: &Paths, transcript: &Path) -> Option<String> {
         matches!(event["type"].as_str()?, "task_started" | "task_complete").then_some(event)
     };
     cause(&folders(paths).open(transcript).ok()??.tail(TRANSCRIPT_TAIL_BYTES).find_map(boundary)?)
+}
+
+/// Whether a model of Codex's own decides on approvals in the newest turn, so that no person is asked.
+pub fn reviews_by_itself(paths: &Paths, transcript: &Path) -> bool {
+    let settings = |line: Vec<u8>| {
+        let line = String::from_utf8(line).ok().filter(|line| line.contains("\"approvals_reviewer\""))?;
+        let mut line: Value = serde_json::from_str(&line).ok()?;
+        let pointer = if line["type"] == "turn_context" { "/payload" } else { "/payload/thread_settings" };
+        line.pointer_mut(pointer).map(Value::take)
+    };
+    let transcript = folders(paths).open(transcript).ok().flatten();
+    transcript.and_then(|transcript| transcript.tail(TURN_SEARCH_BYTES).find_map(settings)).is_some_and(
+        |turn| {
+            // Under the `untrusted` policy, Codex asks the person whoever the reviewer is.
+            turn["approvals_reviewer"] == "auto_review" && turn["approval_policy"] != "untrusted"
+        },
+    )
 }
 
 #[cfg(test)]

@@ -33,7 +33,10 @@ fn updated_input(payload: &HookPayload, answers: Vec<Vec<String>>) -> Option<Too
             let mut input = payload.input().ok()?;
             let questions = tools::questions(input.get(list)?)?;
             let answered = questions.into_iter().zip(answers).filter(|(_, chosen)| !chosen.is_empty());
-            let answers = answered.map(|(asked, chosen)| (asked.question, chosen.join(", ").into()));
+            let answers = answered.map(|(asked, chosen)| {
+                let text = tools::quote_choices(&asked, chosen).join(", ");
+                (asked.question, text.into())
+            });
             input.insert("answers".into(), Value::Object(answers.collect()));
             Some(input)
         }

@@ -9,10 +9,10 @@ use crate::agents::denial;
 use crate::agents::install::Gate;
 use crate::agents::plugin::PluginRequest;
 use crate::agents::tools;
-use crate::protocol::hook::{Ask, Replacement, Subject, Verdict};
+use crate::protocol::hook::{Ask, Subject, Verdict};
 use crate::protocol::{Silence, Wait};
 use serde::Serialize;
-use serde_json::{Map, Value, json};
+use serde_json::json;
 use std::collections::BTreeSet;
 
 /// The tools that the gate holds, whatever they need: `> file` needs no permission at all.
@@ -93,15 +93,4 @@ pub fn request(
         Verdict::Allow { .. } => allowed,
         Verdict::Deny { message } => json!({"denial": denial(message)}),
     }))
-}
-
-/// OpenCode (1.19) hands `replaceAll` to JavaScript, where a `$` in the new text starts a pattern.
-pub fn expand_dollars(subject: &mut Subject, details: &mut Map<String, Value>) {
-    const CONTEXT: &str = "OpenCode writes all of the file before each match for $`, and all after it for $'";
-    let Some((_, [edit @ Replacement { all: true, .. }])) = tools::replacements(subject) else { return };
-    let pieces: Vec<_> = edit.new.split("$$").collect();
-    if pieces.iter().any(|piece| piece.contains("$`") || piece.contains("$'")) {
-        details.insert("Not in the diff".into(), CONTEXT.into());
-    }
-    edit.new = pieces.iter().map(|piece| piece.replace("$&", &edit.old)).collect::<Vec<_>>().join("$");
 }

@@ -1,6 +1,7 @@
 //! OpenCode, and OmO (oh-my-openagent), which is OpenCode with that plugin loaded.
 
 mod chat;
+mod edits;
 mod hold;
 mod listener;
 mod needs;
@@ -17,7 +18,7 @@ use super::{Ability, Agent, ConfigFolder, Integration, steering};
 const EDIT: EditFields = EditFields { old: "oldString", new: "newString", all: Some("replaceAll") };
 
 const TOOLS: Tools = Tools {
-    adjust: hold::expand_dollars,
+    edits: edits::RULES,
     ..Tools::new(&[
         ("bash", ToolKind::Shell { command: "command" }),
         ("write", ToolKind::Write { path: "filePath", content: "content" }),

@@ -2,16 +2,21 @@
 //!
 //! An allow is always `once`. A deny always has a message, without which OpenCode ends the turn.
 
+use super::TOOLS;
 use super::needs::OUTSIDE;
 use super::session::{OpenCodeSession, QUESTION_TOOL, RunningCall};
 use crate::agents::denial;
+use crate::agents::edits::{FileReader, split_bom};
 use crate::agents::plugin::PluginRequest;
-use crate::agents::tools::{self, file_change};
+use crate::agents::tools;
 use crate::protocol::hook::{Ask, Call, Change, FileChange, Subject, Verdict};
 use crate::protocol::{Question, Silence, Wait};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use std::path::Path;
+
+const OWN_DIFF: &str =
+    "OpenCode's own, which leaves out line endings and any indentation that all its lines share";
 
 /// A `permission.asked` or a `question.asked`.
 #[derive(Default, Deserialize)]
@@ -33,8 +38,10 @@ pub fn request(session: &OpenCodeSession, asked: PromptEvent) -> PluginRequest {
     let PromptEvent { id, permission, patterns, metadata, questions, tool } = asked;
     let tool = tool["callID"].as_str().and_then(|id| session.tool(id));
     let (subject, mut details) = match permission.as_deref() {
-        None => (Subject::Questions(questions), Map::new()),
-        Some(permission) => diffs(permission, &metadata, &session.origin.cwd)
+        None => (Subject::Questions(questions.clone()), Map::new()),
+        Some(permission) => (permission == "edit")
+            .then(|| file_changes(&metadata, tool, &session.origin.cwd))
+            .flatten()
             .unwrap_or_else(|| described(permission, &patterns, metadata, tool)),
     };
     let reason = tools::take_reason(&subject, &mut details);
@@ -45,8 +52,10 @@ pub fn request(session: &OpenCodeSession, asked: PromptEvent) -> PluginRequest {
     };
     let ask =
         Ask { call, subject, details, reason, wait: Wait::Shared, silence: Silence::Prompts, gate: false };
-    let answer = if permission.is_some() { answer_permission } else { answer_question };
-    PluginRequest::new(&session.origin, ask, move |verdict| answer(&id, verdict))
+    PluginRequest::new(&session.origin, ask, move |verdict| match permission {
+        Some(_) => answer_permission(&id, verdict),
+        None => answer_question(&id, &questions, verdict),
+    })
 }
 
 fn answer_permission(id: &str, verdict: Verdict) -> Value {
@@ -57,36 +66,83 @@ fn answer_permission(id: &str, verdict: Verdict) -> Value {
     json!({"url": format!("/permission/{id}/reply"), "body": body})
 }
 
-fn answer_question(id: &str, verdict: Verdict) -> Value {
+fn answer_question(id: &str, questions: &[Question], verdict: Verdict) -> Value {
     match verdict {
         Verdict::Allow { answers } => {
+            let answers = questions
+                .iter()
+                .zip(answers)
+                .map(|(question, chosen)| tools::quote_choices(question, chosen));
+            let answers = Vec::from_iter(answers);
             json!({"url": format!("/question/{id}/reply"), "body": {"answers": answers}})
         }
         Verdict::Deny { .. } => json!({"url": format!("/question/{id}/reject")}),
     }
 }
 
-/// OpenCode's own diffs, which are exact even where it matched an edit loosely.
-fn diffs(permission: &str, metadata: &Map<String, Value>, cwd: &Path) -> Option<SubjectAndDetails> {
-    if permission != "edit" {
-        return None;
+/// The change that an `edit` permission is for. It is worked out from the call's input where it can be, since
+/// OpenCode's own diff has lost the line endings and any indentation that all its lines share.
+fn file_changes(
+    metadata: &Map<String, Value>,
+    tool: Option<&RunningCall>,
+    cwd: &Path,
+) -> Option<SubjectAndDetails> {
+    let own = own_diffs(metadata, cwd)?;
+    let from_input = tool.map(|tool| TOOLS.subject(&tool.call.tool, &mut tool.args.clone(), cwd, cwd));
+    // A later plugin may have rewritten the input, so it is used only if OpenCode's diff agrees with it.
+    let agrees = |ours: &FileChange, theirs: &FileChange| {
+        let (Some((before, after)), Change::Patch(diff)) = (ours.change.texts(), &theirs.change) else {
+            return false;
+        };
+        ours.resolved == theirs.resolved && leads_to(before, diff, &after)
+    };
+    Some(match (from_input, &own.0[..]) {
+        (Some(Subject::Files(ours)), [theirs]) if matches!(&ours[..], [ours] if agrees(ours, theirs)) => {
+            (Subject::Files(ours), own.1)
+        }
+        _ => (Subject::Files(own.0), own.1.into_iter().chain([("Diff".into(), OWN_DIFF.into())]).collect()),
+    })
+}
+
+/// Whether a unified diff turns `before` into `after`, but for white space at the ends of lines.
+fn leads_to(before: &str, diff: &str, after: &str) -> bool {
+    let [before, after] = [before, after].map(|text| split_bom(text).1);
+    let (mut old, mut patched) = (before.lines().enumerate().peekable(), Vec::new());
+    for line in diff.lines() {
+        match line.split_at_checked(1) {
+            Some(("@", header)) => {
+                let start = header.split(['-', ',', ' ']).find_map(|number| number.parse::<usize>().ok());
+                let is_earlier = |(index, _): &(usize, _)| Some(index + 1) < start;
+                patched.extend(std::iter::from_fn(|| old.next_if(is_earlier)).map(|(_, line)| line));
+            }
+            Some(("+", added)) => patched.push(added),
+            Some((" ", _)) => patched.extend(old.next().map(|(_, line)| line)),
+            Some(("-", _)) => drop(old.next()),
+            _ => {}
+        }
     }
-    let one = |file: &Value, path: &str, diff: &str| {
+    patched.into_iter().chain(old.map(|(_, line)| line)).map(str::trim).eq(after.lines().map(str::trim))
+}
+
+/// OpenCode's own diffs, and where it moves files to.
+fn own_diffs(metadata: &Map<String, Value>, cwd: &Path) -> Option<(Vec<FileChange>, Map<String, Value>)> {
+    let mut reader = FileReader::new(cwd);
+    let mut one = |file: &Value, path: &str, diff: &str| {
         let (path, diff) = (file[path].as_str()?, file[diff].as_str()?);
         let hunks = diff.find("\n@@").map_or("", |at| &diff[at + 1..]);
-        Some(file_change(cwd, path.into(), |before| match file["type"] == "delete" {
+        Some(reader.change(path.into(), |before| match file["type"] == "delete" {
             true => Change::Delete(before),
             false => Change::Patch(hunks.into()),
         }))
     };
     let Some(files) = metadata.get("files").and_then(Value::as_array) else {
-        return Some((Subject::Files(vec![one(&metadata.clone().into(), "filepath", "diff")?]), Map::new()));
+        return Some((vec![one(&metadata.clone().into(), "filepath", "diff")?], Map::new()));
     };
-    let changes: Option<Vec<FileChange>> = files.iter().map(|file| one(file, "filePath", "patch")).collect();
+    let changes: Option<_> = files.iter().map(|file| one(file, "filePath", "patch")).collect();
     let moved = |file: &Value| {
         Some((format!("Moves {} to", file["filePath"].as_str()?), file.get("movePath")?.clone()))
     };
-    Some((Subject::Files(changes?), files.iter().filter_map(moved).collect()))
+    Some((changes?, files.iter().filter_map(moved).collect()))
 }
 
 /// Any other request. An MCP tool's says nothing of its input, so the call's own is shown as well.

@@ -1,5 +1,6 @@
 //! Pi.
 
+mod edits;
 mod listener;
 mod request;
 mod transcript;
@@ -11,7 +12,7 @@ use super::{Ability, Agent, ConfigFolder, Integration, steering};
 const EDIT: EditFields = EditFields { old: "oldText", new: "newText", all: None };
 
 const TOOLS: Tools = Tools {
-    expand_path: request::expand_path,
+    edits: edits::RULES,
     ..Tools::new(&[
         ("bash", ToolKind::Shell { command: "command" }),
         ("write", ToolKind::Write { path: "path", content: "content" }),

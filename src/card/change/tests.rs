@@ -12,9 +12,8 @@ fn write(before: Before, content: &str) -> Diff {
     diff(&file(Change::Write { before, content: content.into() }))
 }
 
-fn edit(before: Before, old: &str, new: &str, all: bool) -> Diff {
-    let edits = vec![Replacement { old: old.into(), new: new.into(), all }];
-    diff(&file(Change::Replace { before, edits }))
+fn edit(before: Before, after: &str) -> Diff {
+    diff(&file(Change::edit(before, after)))
 }
 
 #[track_caller]
@@ -38,7 +37,7 @@ fn hunks_have_three_lines_of_context_and_line_numbers() {
 fn new_emptied_deleted_and_unchanged_files_say_so() {
     shows(write(Before::Missing, "a\n"), "New file", "+a\n");
     shows(write(Before::Missing, ""), "New empty file", "");
-    shows(edit(Before::Missing, "", "a\n", false), "New file", "+a\n");
+    shows(edit(Before::Missing, "a\n"), "New file", "+a\n");
     shows(write(text("a\n"), ""), "Empties", "-a\n");
     shows(write(text("a\n"), "a\n"), "No change", "");
     shows(write(Before::Unreadable("binary".into()), "a\n"), "Replaces content", "+a\n");
@@ -52,7 +51,7 @@ fn a_lost_final_newline_shows() {
 
 #[test]
 fn crlf_is_noted_once_but_changed_endings_and_lone_returns_show() {
-    shows(edit(text("a\r\nb\r\nc\r\n"), "a\nb", "a\nx\ry", false), "Lines end", " a\n-b\n+x<U+000D>y\n c\n");
+    shows(edit(text("a\r\nb\r\nc\r\n"), "a\r\nx\ry\r\nc\r\n"), "Lines end", " a\n-b\n+x<U+000D>y\n c\n");
     shows(write(text("a\r\n"), "a\n"), "Line endings change from CRLF", "-a<U+000D>\n+a\n");
     shows(write(text("a\n"), "a\r\n"), "Line endings change from LF", "-a\n+a<U+000D>\n");
     shows(write(text("a\r\nb\r\n"), "a\r\nb\n"), "", " a<U+000D>\n-b<U+000D>\n+b\n");
@@ -60,18 +59,18 @@ fn crlf_is_noted_once_but_changed_endings_and_lone_returns_show() {
 
 #[test]
 fn an_edit_that_cannot_be_placed_shows_its_old_and_new_text() {
-    shows(edit(text("a\n"), "x", "y", false), "The old text is not", "-x\n+y\n");
-    shows(edit(text("x x\n"), "x", "y", false), "The old text is in the file 2 times", "-x\n+y\n");
-    shows(edit(Before::Missing, "x", "y", false), "The file does not exist", "-x\n+y\n");
-    let unreadable = Before::Unreadable("binary".into());
-    shows(edit(unreadable, "x", "y", true), "The file cannot be read", "\\ Every occurrence\n-x\n+y\n");
+    let unplaced = |all| {
+        let edits = vec![Replacement { old: "x".into(), new: "y".into(), all }];
+        diff(&file(Change::Unplaced { why: "It is not there".into(), edits }))
+    };
+    shows(unplaced(false), "It is not there, so", "-x\n+y\n");
+    shows(unplaced(true), "It is not there, so", "\\ Every occurrence\n-x\n+y\n");
 }
 
 #[test]
-fn replace_all_shows_every_occurrence_unless_the_result_would_fill_memory() {
-    shows(edit(text("x\na\nx\n"), "x", "y", true), "", "-x\n+y\n a\n-x\n+y\n");
-    let diff = edit(text(&"x".repeat(100_000)), "x", &"y".repeat(100_000), true);
-    assert!(diff.note.unwrap().starts_with("The result is too large"));
+fn a_byte_order_mark_shows_only_when_it_comes_or_goes() {
+    shows(edit(text("\u{FEFF}a\n"), "\u{FEFF}b\n"), "", "-a\n+b\n");
+    shows(edit(text("\u{FEFF}a\n"), "a\n"), "", "-<U+FEFF>a\n+a\n");
 }
 
 #[test]

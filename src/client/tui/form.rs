@@ -55,8 +55,7 @@ impl QuestionForm {
 
     pub fn press(&mut self, key: &Key) -> FormEffect {
         if matches!(key, Key::Backspace | Key::Char('b')) && self.can_go_back() {
-            (self.step, self.cursor) = (self.step - 1, 0);
-            return FormEffect::Turned;
+            return self.turn_to(self.step - 1);
         }
         let Some(&Question { multiple, ref options, .. }) = self.question() else {
             return if *key == Key::Char('y') { FormEffect::Complete } else { FormEffect::Nothing };
@@ -104,7 +103,9 @@ impl QuestionForm {
         let Some(question) = self.question() else {
             for (step, question) in self.questions.iter().enumerate() {
                 page.prose(Style::Plain, &question.question);
-                page.item(row(Style::Good, "→ "), Style::Strong, &self.labels(step).join(", "));
+                for label in self.labels(step) {
+                    page.item(row(Style::Good, "→ "), Style::Strong, &label);
+                }
             }
             return 0..0;
         };
@@ -128,7 +129,7 @@ impl QuestionForm {
                     &*option.label,
                 ),
                 None if pick.text.is_empty() => ('t', false, "Type your own"),
-                None => ('t', true, &*pick.text),
+                None => ('t', question.multiple || pick.options.is_empty(), &*pick.text),
             };
             let mark = match (question.multiple, picked) {
                 (false, false) => "( ) ",
@@ -160,7 +161,8 @@ impl QuestionForm {
     fn labels(&self, step: usize) -> Vec<String> {
         let Selection { options, text } = &self.selections[step];
         let labels = options.iter().map(|&option| &self.questions[step].options[option].label);
-        labels.chain(Some(text).filter(|text| !text.is_empty())).cloned().collect()
+        let is_chosen = !text.is_empty() && (self.questions[step].multiple || options.is_empty());
+        labels.chain(is_chosen.then_some(text)).cloned().collect()
     }
 
     fn move_to(&mut self, cursor: usize) -> FormEffect {
@@ -175,7 +177,8 @@ impl QuestionForm {
             return FormEffect::Type(pick.text.clone());
         }
         if !question.multiple {
-            *pick = Selection { options: [option].into(), text: String::new() };
+            // Typed text stays on show, unchosen.
+            pick.options = [option].into();
             return self.advance();
         }
         if !pick.options.remove(&option) {
@@ -188,7 +191,35 @@ impl QuestionForm {
         if self.questions.len() == 1 {
             return FormEffect::Complete;
         }
-        (self.step, self.cursor) = (self.step + 1, 0);
+        self.turn_to(self.step + 1)
+    }
+
+    /// Shows a question with the cursor on its answer, so that Enter does not put another in its place.
+    fn turn_to(&mut self, step: usize) -> FormEffect {
+        let answer = self.selections.get(step).and_then(|pick| {
+            let typed = (!pick.text.is_empty()).then_some(self.questions[step].options.len());
+            pick.options.first().copied().or(typed)
+        });
+        (self.step, self.cursor) = (step, answer.unwrap_or(0));
         FormEffect::Turned
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn going_back_to_a_typed_answer_does_not_lose_it() {
+        let question = serde_json::json!({"question": "q", "header": "", "options": [{"label": "one"}]});
+        let question: Question = serde_json::from_value(question).unwrap();
+        let mut form = QuestionForm::new(&[question.clone(), question]);
+        form.typed("mine");
+        form.press(&Key::Char('b'));
+        assert!(matches!(form.press(&Key::Enter), FormEffect::Type(text) if text == "mine"));
+        form.press(&Key::Char('1'));
+        assert_eq!(form.labels(0), ["one"]);
+        form.press(&Key::Char('b'));
+        assert!(matches!(form.press(&Key::Char('t')), FormEffect::Type(text) if text == "mine"));
     }
 }

@@ -1,5 +1,6 @@
 //! Routes that read or change the inbox.
 
+use crate::agents::tools::quote_choice;
 use crate::card;
 use crate::daemon::http::{Response, RouteCall};
 use crate::daemon::state::{desks, streams};
@@ -38,11 +39,13 @@ fn shown(answer: &Answer) -> Option<String> {
     let words = match answer.decision {
         Decision::Deny => answer.message.clone()?,
         Decision::Allow => {
-            let answers = answer
-                .answers
-                .iter()
-                .flatten()
-                .map(|(question, chosen)| format!("{question} {}", chosen.texts().join(", ")));
+            let answers = answer.answers.iter().flatten().map(|(question, chosen)| match chosen.texts() {
+                [one] => format!("{question} {one}"),
+                several => format!(
+                    "{question} {}",
+                    Vec::from_iter(several.iter().map(|text| quote_choice(text))).join(", ")
+                ),
+            });
             answers.collect::<Vec<_>>().join("\n")
         }
         Decision::Desk => return None,

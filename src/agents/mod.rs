@@ -10,6 +10,7 @@
 //! | [`plugin`] | What agents with a plugin in place of hooks share |
 //! | [`install`] | Hook entries, plugin files and receipts; finding an agent's program and version |
 //! | [`transcript`] | Reading chats from JSON lines |
+//! | [`record`] | What a transcript and child processes say of turns and calls |
 //! | [`steering`] | How a message or a stop reaches an agent |
 
 pub mod edits;
@@ -18,6 +19,7 @@ pub mod install;
 mod origin;
 mod patch;
 pub mod plugin;
+pub mod record;
 mod spec;
 pub mod steering;
 pub mod surrogates;

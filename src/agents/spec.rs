@@ -3,11 +3,13 @@
 use super::hooks::Hooks;
 use super::install::Trust;
 use super::plugin::Plugin;
+use super::record::RecordFormat;
 use super::steering::{self, SteeringMethods};
 use super::tools::Tools;
 use super::transcript::TranscriptFormat;
-use crate::protocol::hook::{Event, Origin};
-use crate::protocol::{DeskStatus, SessionId};
+use crate::protocol::SessionId;
+use crate::protocol::evidence::DeskStatus;
+use crate::protocol::hook::Origin;
 use crate::sys::paths::Paths;
 use std::path::{Path, PathBuf};
 
@@ -43,11 +45,10 @@ pub struct Agent {
     /// How a message and a stop reach a session, given whether that is in a pane.
     pub steering: fn(bool) -> SteeringMethods,
 
-    /// The sessions that it is running, where it records them without a hook, and the state of each.
-    pub running: fn(&Paths) -> Vec<(Origin, Event)>,
-    /// For an agent whose turn can fail without a hook: reads the cause from the transcript that a hook
-    /// named, if the newest turn has failed.
-    pub silent_failure: Option<fn(&Paths, &Path) -> Option<String>>,
+    /// The sessions that it is running, where it records them without a hook.
+    pub running: fn(&Paths) -> Vec<Origin>,
+    /// How its transcript and child processes confirm what its hooks claim.
+    pub record: RecordFormat,
     /// Reads the `status_file` that a hook named for a session.
     pub desk_status: fn(&Path, &SessionId) -> Option<DeskStatus>,
 }
@@ -122,7 +123,7 @@ impl Agent {
         first_message: |text| vec!["--".into(), as_message(text)],
         steering: |_| steering::UNSUPPORTED,
         running: |_| Vec::new(),
-        silent_failure: None,
+        record: RecordFormat::BASE,
         desk_status: |_, _| None,
     };
 

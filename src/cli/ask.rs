@@ -2,17 +2,15 @@
 
 use super::out;
 use crate::protocol::hook::{Ask, Call, Opening, Origin, Subject, Verdict};
-use crate::protocol::limits::ASK_TIMEOUT;
 use crate::protocol::{Silence, Wait};
+use crate::sys::Result;
 use crate::sys::paths::Paths;
-use crate::sys::{Result, clock};
 use crate::{card, shim};
 use std::process::ExitCode;
 use std::time::Duration;
 
 /// The exit status when nobody answered, whatever the cause.
 pub const UNANSWERED: u8 = 3;
-const REDIAL_PAUSE: Duration = Duration::from_millis(500);
 const NOBODY: &str = "nobody answered; reins doctor shows whether a phone can be reached";
 
 /// Ask the phone a yes-or-no question from a script
@@ -58,27 +56,7 @@ pub fn run(args: &AskArgs) -> ExitCode {
 
 /// Puts a question to the phone, and waits for `timeout` or else as for any holding request.
 pub fn ask(paths: &Paths, text: &str, timeout: Option<Duration>) -> Result<Option<Verdict>> {
-    let (deadline, mut was_open) = (timeout.map(|timeout| clock::now() + timeout), false);
-    let left = || deadline.map(|deadline| deadline.saturating_sub(clock::now()));
-    loop {
-        let deliver = |dialing| shim::deliver(dialing, &question(text, left()), text.len(), ASK_TIMEOUT);
-        match shim::dial(paths).and_then(deliver) {
-            Ok(mut channel) => {
-                was_open = false;
-                let verdict = shim::await_verdict(&mut channel, |_| was_open = true);
-                if verdict.is_some() || !was_open {
-                    return Ok(verdict);
-                }
-            }
-            Err(error) if !was_open => return Err(error),
-            Err(_) => {}
-        }
-        // A question that ends early has lost its daemon, and is put to the next one.
-        if left().is_none_or(|left| left <= REDIAL_PAUSE) {
-            return Ok(None);
-        }
-        std::thread::sleep(REDIAL_PAUSE);
-    }
+    shim::exchange(paths, shim::dial(paths)?, question(text, timeout), text.len())
 }
 
 fn question(text: &str, timeout: Option<Duration>) -> Opening {

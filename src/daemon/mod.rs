@@ -5,7 +5,7 @@
 //! | [`state`] | What the threads share: the hub, devices, desks, history and terminals | nothing |
 //! | [`http`] | Requests, responses, event streams, and who is let in | state |
 //! | [`api`] | One file for each group of routes, and their table | state, http |
-//! | [`threads`] | Listeners, hooks' connections, the watcher, the pusher and mDNS | state, http, api |
+//! | [`threads`] | Listeners, hooks' connections, the watcher, the pusher, the saver and mDNS | state, http, api |
 //!
 //! The inbox and all that waits on it are behind the one lock in the hub. Nothing does I/O while holding
 //! it, and the only locks taken under it are those that guard a lookup: the registry's and app lock's.
@@ -17,8 +17,8 @@ pub mod threads;
 
 pub use state::{Config, Daemon};
 
-use self::state::{history, streams};
-use self::threads::{advertise, hooks, listen, ports, pusher, watcher};
+use self::state::{history, probes, streams};
+use self::threads::{advertise, hooks, listen, ports, pusher, saver, watcher};
 use crate::inbox::Inbox;
 use crate::pairing::random_text;
 use crate::sys::Result;
@@ -35,14 +35,18 @@ impl Daemon {
         let ports = ports::Ports::bind(config.listen, &registry, &inherited)?;
         let inbox = Inbox::new(random_text(8)?, config.timeout, history::recent(&paths));
         let (wake_watcher, wakeups) = crossbeam_channel::bounded(1);
+        let (wake_saver, changes) = crossbeam_channel::bounded(1);
         let (pushes, wanted) = crossbeam_channel::unbounded();
-        let hub = state::hub::Hub::new(inbox, history::Log::new(&paths), wake_watcher, pushes);
+        let hub = state::hub::Hub::new(inbox, history::Log::new(&paths), wake_watcher, wake_saver, pushes);
         let daemon = Arc::new(Self::new(paths, config, ports.address, hub, registry, folder));
         daemon.reload_devices();
         daemon.sync_keys();
+        daemon.restore_sessions();
         hooks::adopt(&daemon);
+        probes::look(&daemon, true);
         listen::start(&daemon, ports)?;
         daemon.spawn("watcher", move |daemon| watcher::run(daemon, &wakeups))?;
+        daemon.spawn("saver", move |daemon| saver::run(daemon, &changes))?;
         daemon.spawn("push", move |daemon| pusher::run(daemon, &wanted))?;
         if daemon.config.advertise {
             daemon.spawn("advertise", |daemon| advertise::run(daemon))?;
@@ -53,7 +57,11 @@ impl Daemon {
     /// Leaves every open request to its agent and stops taking hooks. The process should exit next.
     pub fn stop(&self) {
         self.folder.remove_socket();
-        self.hub.with(|state, now| state.inbox.withdraw_all(now));
+        self.save_sessions(true);
+        self.hub.with(|state, now| {
+            state.is_stopping = true;
+            state.inbox.withdraw_all(now);
+        });
         self.hub.log.flush();
         streams::drain(self);
     }

@@ -38,7 +38,12 @@ impl Inbox {
         };
         // An answer from a notification comes with no stream, and the next request must ring again.
         self.pushes.came_back(by.id.as_ref());
-        self.close_unsettled(seq, outcome, Ending { by: Some(by), verdict, message: shown }, now);
+        self.close_unsettled(
+            seq,
+            outcome,
+            Ending { by: Some(by), verdict, message: shown, ..Ending::default() },
+            now,
+        );
         Ok(())
     }
 

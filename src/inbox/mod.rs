@@ -5,21 +5,27 @@
 //! Text arrives already escaped.
 
 mod answers;
+mod calls;
 mod desk;
+mod endings;
 mod phones;
 mod push_retries;
 mod reports;
 mod requests;
 mod sessions;
+mod stored;
 pub mod summary;
 #[cfg(test)]
 mod tests;
+mod turns;
+mod twins;
 mod waking;
 
 pub use desk::{Observation, Probe};
 pub use push_retries::PushResult;
 pub use requests::{Asker, NewRequest};
-pub use sessions::Source;
+pub use sessions::{RecordKind, Source, Worker};
+pub use stored::StoredSessions;
 pub use waking::Wakeable;
 
 use crate::protocol::api::{Event, Session};
@@ -49,6 +55,8 @@ pub enum Effect {
     Grant(RequestId, Duration),
     /// End this request's shim, with a verdict or in silence.
     End(RequestId, Option<Verdict>),
+    /// Forget the desk of a process that has left a session.
+    ForgetProcess(SessionId, Option<u32>),
     /// Wake these devices, and tell [`Inbox::push_done`] how it went.
     Push(Vec<DeviceId>, Wake),
 }
@@ -65,6 +73,9 @@ pub struct Inbox {
     requests: BTreeMap<u64, requests::Open>,
     open_bytes: usize,
     sessions: HashMap<SessionId, sessions::Tracked>,
+    /// Oldest first.
+    ended: Vec<endings::EndedSession>,
+    spare_hooks: Vec<twins::SpareHook>,
     phones: BTreeMap<u64, phones::Phone>,
     paired: bool,
     pushes: waking::Pushes,
@@ -123,8 +134,15 @@ impl Inbox {
         self.retry_pushes(now);
     }
 
-    /// Adds a new entry to history, filling in its id and time.
-    pub fn note(&mut self, entry: Entry, now: Now) {
+    /// Adds a new entry to history, filling in its id, its time and what it lacks of its session.
+    pub fn note(&mut self, mut entry: Entry, now: Now) {
+        if let Some(session) = entry.session.as_ref().and_then(|id| self.sessions.get(id)) {
+            let Session { title, path, branch, worktree, .. } = session.own.clone();
+            entry.title = title;
+            if entry.path.is_none() {
+                (entry.path, entry.branch, entry.worktree) = (Some(path), branch, worktree);
+            }
+        }
         let id = self.next_id().1;
         self.record(Entry { id, at: now.unix_ms, ..entry });
     }
@@ -149,4 +167,12 @@ impl Inbox {
         self.counter += 1;
         (self.counter, format!("{}-{}", self.run, self.counter))
     }
+}
+
+/// Adds to one of a session's lists of calls. The oldest makes room.
+fn push_bounded<T>(list: &mut Vec<T>, item: T) {
+    if list.len() == limits::REMEMBERED_CALLS {
+        list.remove(0);
+    }
+    list.push(item);
 }

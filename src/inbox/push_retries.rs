@@ -98,7 +98,7 @@ impl Inbox {
             return;
         }
         let is_needed = self.requests.values().any(|open| open.pushed)
-            || self.sessions.values().any(|session| session.has_dialog());
+            || self.sessions.values().any(|session| !session.prompts.is_empty());
         let (devices, mut due) = (&self.pushes.devices, Vec::new());
         self.pushes.failures.retain(|device, failure| {
             failure.retry.take_if(|retry| match retry.wake {

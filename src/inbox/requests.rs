@@ -1,13 +1,14 @@
 //! The wait rules: whether a request opens, how long it stays open, and how it ends.
 
+use super::calls::Unsettled;
 use super::desk::Sighting;
-use super::sessions::{Prompt, Source, Unsettled};
+use super::sessions::{Prompt, RecordKind, Source, Worker};
 use super::{Effect, Inbox, Now, summary};
 use crate::protocol::api::{self, Actor, Event, Resolved};
 use crate::protocol::card::Card;
 use crate::protocol::history::{self, Entry};
 use crate::protocol::hook::{Call, Verdict};
-use crate::protocol::{Outcome, Question, RequestId, Silence, Wait, limits};
+use crate::protocol::{Outcome, Question, RequestId, SessionId, Silence, Wait, limits};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -51,6 +52,8 @@ pub struct Open {
     pub seq: u64,
     pub request: NewRequest,
     pub opened: Now,
+    /// When the agent made it, as Unix time in milliseconds. That may be before this daemon started.
+    pub asked: u64,
     pub phase: Phase,
     /// When the phase ends.
     pub deadline: Duration,
@@ -66,6 +69,8 @@ pub struct Ending {
     pub by: Option<Actor>,
     pub verdict: Option<Verdict>,
     pub message: Option<String>,
+    /// Whether its hook goes on waiting, as a spare for an equal call.
+    pub keeps_hook: bool,
 }
 
 impl Open {
@@ -77,12 +82,16 @@ impl Open {
             session: source.session.clone(),
             agent: source.agent.clone(),
             project: source.project.clone(),
+            title: source.title.clone(),
+            path: Some(source.path.clone()),
+            branch: source.branch.clone(),
+            worktree: source.worktree.clone(),
             tool: call.tool.clone(),
             wait: *wait,
             silence: *silence,
             gate: *gate,
             if_unanswered: summary::if_unanswered(*wait, *silence, *gate),
-            at: self.opened.unix_ms,
+            at: self.asked,
             left_ms: self.promised.saturating_sub(now.clock).as_millis() as u64,
             card: card.clone(),
         }
@@ -90,6 +99,10 @@ impl Open {
 
     pub fn is_question(&self) -> bool {
         self.request.asker != Asker::Agent
+    }
+
+    pub fn is_from(&self, session: &SessionId, worker: &Worker) -> bool {
+        self.request.source.session.as_ref() == Some(session) && self.request.source.worker.is(worker)
     }
 
     /// Whether ending it in silence brings up a prompt at the desk.
@@ -108,22 +121,25 @@ impl NewRequest {
         }
     }
 
-    fn prompt(&self, now: Now) -> Prompt {
+    pub(super) fn prompt(&self, since: u64) -> Prompt {
         let message = format!("Waiting at the desk: {}", self.card.summary);
-        Prompt {
-            message,
-            dialog: true,
-            subagent: self.source.subagent.clone(),
-            call: Some(self.call.clone()),
-            since: now.clock,
-        }
+        Prompt { call: Some(self.call.clone()), ..Prompt::new(message, &self.source.worker, since) }
+    }
+
+    /// Whether a verdict has counted as soon as its shim has it. While a hook holds a call the desk cannot
+    /// answer first and nothing overrules a deny, but a rule or another hook can overrule an allow.
+    fn is_decided_by(&self, outcome: Outcome) -> bool {
+        self.wait == Wait::Holding && (outcome == Outcome::Denied || self.source.record == RecordKind::None)
     }
 }
 
 impl Inbox {
     /// Opens a request, unless the rules say to return at once.
-    pub fn open(&mut self, request: NewRequest, now: Now) -> Option<RequestId> {
-        let held_before = self.track(&request.source, now).is_some_and(|session| session.asks(&request));
+    pub fn open(&mut self, mut request: NewRequest, now: Now) -> Option<RequestId> {
+        let held_before = self.track(&request.source, now).is_some_and(|session| {
+            request.source.title = session.own.title.clone();
+            session.asks(&request, now)
+        });
         let has_room = self.requests.len() < limits::OPEN_REQUESTS
             && self.open_bytes + request.bytes <= limits::OPEN_BYTES;
         let attached = self.any_attached(now);
@@ -154,6 +170,7 @@ impl Inbox {
         let open = Open {
             id: id.clone(),
             seq,
+            asked: request.source.first_said.unwrap_or(now.unix_ms),
             request,
             opened: now,
             phase,
@@ -180,7 +197,7 @@ impl Inbox {
         }
         let worth_a_push = !self.pushes.is_cooling(now);
         if let Some(session) = self.session_mut(&request.source).filter(|_| prompts && !request.gate) {
-            session.prompts(request.prompt(now), worth_a_push);
+            session.add_prompt(request.prompt(now.unix_ms), worth_a_push, now);
         }
         self.publish(request.source.session.as_ref(), now);
         None
@@ -248,12 +265,13 @@ impl Inbox {
         let held = self.select(Open::holds_a_prompt);
         held.into_iter()
             .filter_map(|seq| self.close(seq, Outcome::Desk, Ending::default(), now))
-            .map(|unsettled| unsettled.id())
+            .map(|unsettled| RequestId(unsettled.entry.id))
             .collect()
     }
 
     /// Ends a request whose shim has gone.
     pub fn withdraw(&mut self, id: &RequestId, now: Now) {
+        self.drop_spare_hook(id);
         if let Some(seq) = self.find(id) {
             self.close_unsettled(seq, Outcome::Withdrawn, Ending::default(), now);
         }
@@ -268,11 +286,12 @@ impl Inbox {
 
     /// Corrects a verdict that never reached its shim.
     pub fn undelivered(&mut self, id: &RequestId) {
-        self.sessions
-            .values_mut()
-            .for_each(|session| session.unsettled.retain(|unsettled| unsettled.entry.id != id.0));
-        if let Some(entry) = self.recent.iter().rfind(|entry| entry.id == id.0).cloned() {
-            self.revise(entry, Outcome::Withdrawn);
+        let is_its_verdict = |entry: &&Entry| {
+            entry.id == id.0 && matches!(entry.outcome, Some(Outcome::Allowed | Outcome::Denied))
+        };
+        if let Some(entry) = self.recent.iter().rfind(is_its_verdict).cloned() {
+            self.sessions.values_mut().for_each(|session| session.calls.forget(id));
+            self.revise(entry, Outcome::Withdrawn, None);
         }
     }
 
@@ -285,13 +304,18 @@ impl Inbox {
         self.requests.values().filter(|open| wanted(open)).map(|open| open.seq).collect()
     }
 
-    /// Ends a request. A shared one is remembered until the agent shows what became of its call.
+    /// Ends a request. If the desk shows it or it has a verdict, it is remembered until the agent shows what
+    /// became of its call.
     pub(super) fn close_unsettled(&mut self, seq: u64, outcome: Outcome, ending: Ending, now: Now) {
-        let shared = self.requests.get(&seq).is_some_and(|open| open.request.wait == Wait::Shared);
-        if let Some(unsettled) = self.close(seq, outcome, ending, now).filter(|_| shared)
-            && let Some(session) = unsettled.entry.session.as_ref().and_then(|id| self.sessions.get_mut(id))
+        let has_verdict = ending.verdict.is_some();
+        let is_in_doubt = |ended: &Unsettled| match ended.wait {
+            Wait::Shared => true,
+            Wait::Holding => has_verdict && (ended.entry.confirmed == Some(false) || !ended.gate),
+        };
+        if let Some(ended) = self.close(seq, outcome, ending, now).filter(is_in_doubt)
+            && let Some(session) = ended.entry.session.as_ref().and_then(|id| self.sessions.get_mut(id))
         {
-            session.remember(unsettled);
+            session.calls.remember(ended);
         }
     }
 
@@ -306,18 +330,22 @@ impl Inbox {
         let open = self.requests.remove(&seq)?;
         let request = &open.request;
         self.open_bytes -= request.bytes;
-        let confirmed = request.wait == Wait::Holding || ending.verdict.is_none();
+        let confirmed = ending.verdict.is_none() || request.is_decided_by(outcome);
         let left_by_a_phone = outcome == Outcome::Desk && ending.by.is_some();
         let goes_to_the_desk = outcome == Outcome::Expired
             || left_by_a_phone
             || (outcome == Outcome::Desk && open.holds_a_prompt());
         if let Some(session) = self.session_mut(&request.source) {
-            session.lets_go(now);
+            session.lets_go(&request.source.worker, now);
             if goes_to_the_desk && request.silence == Silence::Prompts {
-                session.prompts(request.prompt(now), outcome == Outcome::Expired && !open.pushed);
+                session.add_prompt(
+                    request.prompt(now.unix_ms),
+                    outcome == Outcome::Expired && !open.pushed,
+                    now,
+                );
             }
         }
-        let Ending { by, verdict, message } = ending;
+        let Ending { by, verdict, message, keeps_hook } = ending;
         let entry = Entry {
             id: open.id.0.clone(),
             at: now.unix_ms,
@@ -329,15 +357,18 @@ impl Inbox {
         let result = summary::result(&entry).phrase.into();
         self.broadcast(Event::Resolved(Resolved { id: open.id.clone(), outcome, confirmed, by, result }));
         self.record(entry.clone());
-        self.effects.push(Effect::End(open.id, verdict));
+        if !keeps_hook {
+            self.end_hooks(&open, verdict);
+        }
         self.publish(entry.session.as_ref(), now);
-        Some(Unsettled { subagent: open.request.source.subagent, call: open.request.call, entry })
+        let NewRequest { source, call, wait, gate, .. } = open.request;
+        Some(Unsettled { worker: source.worker, call, entry, wait, gate, from: open.asked, until: None })
     }
 
     /// Confirms or corrects how a request ended, for the phones and in history.
-    pub(super) fn revise(&mut self, mut entry: Entry, outcome: Outcome) {
+    pub(super) fn revise(&mut self, mut entry: Entry, outcome: Outcome, why: Option<&str>) {
         if entry.outcome != Some(outcome) {
-            (entry.by, entry.message) = (None, None);
+            (entry.by, entry.message) = (None, why.map(String::from));
         } else if entry.confirmed == Some(true) {
             return;
         }

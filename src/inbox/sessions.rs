@@ -1,55 +1,105 @@
-//! What is known of each session. Its state is derived, so it cannot disagree with the open requests.
+//! What is known of each live session. Its state is derived, so it cannot disagree with the open requests.
 
+use super::calls::Calls;
 use super::requests::NewRequest;
+use super::turns::ProcessState;
 use super::{Inbox, Now, summary};
-use crate::protocol::api::{Event, Session, State};
+use crate::protocol::api::{Event, Session, State, Turn};
 use crate::protocol::history::{self, Entry};
 use crate::protocol::hook::Call;
-use crate::protocol::{RequestId, SessionId, Wait, Wake, limits};
+use crate::protocol::{SessionId, Wait, Wake, limits};
+use serde::{Deserialize, Serialize};
 use std::time::Duration;
-
-/// Calls remembered for one session, of each kind. Agents make far fewer at once.
-const REMEMBERED: usize = 64;
 
 /// Where a request or report comes from.
 #[derive(Clone, Debug, Default)]
 pub struct Source {
     pub session: Option<SessionId>,
     pub parent: Option<SessionId>,
-    pub subagent: Option<String>,
+    pub worker: Worker,
     pub agent: String,
     pub project: String,
     pub path: String,
+    pub branch: Option<String>,
+    pub worktree: Option<String>,
+    /// The agent's own name for the session.
+    pub title: Option<String>,
+    /// The start of a prompt, which names a session that has no title.
+    pub prompt: Option<String>,
     pub headless: bool,
+    /// Whether its process shows one session at a time.
+    pub is_exclusive: bool,
+    pub record: RecordKind,
+    /// When it was first said, as Unix time in milliseconds, if an earlier daemon may have heard it.
+    pub first_said: Option<u64>,
+}
+
+/// One process of a session, or one subagent in it. An event speaks only for its own worker.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Worker {
+    pub pid: Option<u32>,
+    pub subagent: Option<String>,
+}
+
+/// What can confirm or overrule a process's hooks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RecordKind {
+    /// Nothing, so the hooks are believed.
+    #[default]
+    None,
+    /// A status file or a transcript, which must be looked at.
+    Files,
+    /// A plugin, whose events are the agent's own.
+    Plugin,
 }
 
 impl Source {
     pub(super) fn entry(&self, kind: history::Kind, text: String) -> Entry {
-        let (session, agent, project) = (self.session.clone(), self.agent.clone(), self.project.clone());
-        Entry { kind, text, session, agent, project, ..Entry::default() }
+        let Source { session, agent, project, title, path, branch, worktree, .. } = self.clone();
+        Entry {
+            kind,
+            text,
+            session,
+            agent,
+            project,
+            title,
+            path: Some(path),
+            branch,
+            worktree,
+            ..Entry::default()
+        }
     }
 }
 
-/// Something that only the desk can answer.
+impl Worker {
+    /// A process that is not known may be any.
+    pub fn is_in(&self, pid: Option<u32>) -> bool {
+        self.pid.zip(pid).is_none_or(|(own, other)| own == other)
+    }
+
+    pub fn is(&self, other: &Worker) -> bool {
+        self.is_in(other.pid) && self.subagent == other.subagent
+    }
+}
+
+/// A dialog that only the desk can answer.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Prompt {
     pub message: String,
-    /// False if the agent merely waits for its next message.
-    pub dialog: bool,
-    pub subagent: Option<String>,
+    pub worker: Worker,
     pub call: Option<Call>,
-    pub since: Duration,
+    /// Unix time in milliseconds.
+    pub since: u64,
+    /// Whether it came once the turn was over, so that no event will tell of its end.
+    pub is_after_turn: bool,
+    /// Whether the desk may have closed it with no sign that reins can see.
+    pub is_unsure: bool,
 }
 
-/// A shared request that has ended, while the agent has yet to show what became of its call.
-pub struct Unsettled {
-    pub subagent: Option<String>,
-    pub call: Call,
-    pub entry: Entry,
-}
-
-impl Unsettled {
-    pub fn id(&self) -> RequestId {
-        self.entry.id.as_str().into()
+impl Prompt {
+    pub fn new(message: String, worker: &Worker, since: u64) -> Self {
+        Self { message, worker: worker.clone(), call: None, since, is_after_turn: false, is_unsure: false }
     }
 }
 
@@ -57,17 +107,19 @@ impl Unsettled {
 pub struct Tracked {
     /// What clients were last told, if anything.
     pub shown: Option<Session>,
-    /// The same as it is now, but with the state of the turn alone.
+    /// All of it that is not derived. Its `turn` is the last that ended.
     pub own: Session,
+    /// When that turn ended, as Unix time in milliseconds.
+    pub turn_ended: u64,
+    /// The processes that have it open.
+    pub processes: Vec<ProcessState>,
+    /// Whether none of them has a desk.
     pub headless: bool,
-    /// Whether a turn of its can fail with no hook to say so.
-    pub fails_silently: bool,
     /// Its open requests.
     pub open: usize,
-    pub prompt: Option<Prompt>,
-    /// Calls that a gate has held already.
-    pub gated: Vec<(Option<String>, Call)>,
-    pub unsettled: Vec<Unsettled>,
+    /// Oldest first.
+    pub prompts: Vec<Prompt>,
+    pub calls: Calls,
     /// A push that it is owed, and since when.
     pub owed: Option<(Wake, Duration)>,
     /// When anything last happened in it.
@@ -80,43 +132,40 @@ pub struct Tracked {
 
 impl Tracked {
     /// Notes that the agent makes a request. Returns whether a gate has held the same call already.
-    pub fn asks(&mut self, request: &NewRequest) -> bool {
-        if request.source.subagent.is_none() {
-            self.works();
-        }
+    pub fn asks(&mut self, request: &NewRequest, now: Now) -> bool {
+        self.works(&request.source, now);
         self.own.activity = Some(activity(&request.call));
-        let earlier = self
-            .gated
-            .iter()
-            .position(|(subagent, call)| *subagent == request.source.subagent && call.is(&request.call));
-        earlier.map(|index| self.gated.remove(index)).is_some() && !request.gate
+        self.calls.note_request(&request.call);
+        self.calls.take_gated(&request.source.worker, &request.call) && !request.gate
     }
 
     /// Notes that the request was opened.
     pub fn holds(&mut self, request: &NewRequest) {
+        let NewRequest { source: Source { worker, .. }, call, .. } = request;
         self.open += 1;
         if request.gate {
-            push_bounded(&mut self.gated, (request.source.subagent.clone(), request.call.clone()));
+            self.calls.note_gated(worker, call);
         } else if request.wait == Wait::Shared {
             // The card stands for the desk's prompt now.
-            self.end_prompt(|prompt| prompt.call.as_ref().is_none_or(|call| call.is(&request.call)));
+            self.end_prompts(|prompt| {
+                prompt.worker.is(worker) && prompt.call.as_ref().is_none_or(|other| other.is(call))
+            });
         }
     }
 
-    pub fn lets_go(&mut self, now: Now) {
+    pub fn lets_go(&mut self, worker: &Worker, now: Now) {
         self.open -= 1;
+        self.touch(worker.pid, now);
+    }
+
+    /// Notes that something has just happened in a process.
+    pub fn touch(&mut self, pid: Option<u32>, now: Now) {
         self.active = now.clock;
+        self.process_mut(pid).into_iter().for_each(|process| process.active = now.clock);
     }
 
-    pub fn remember(&mut self, unsettled: Unsettled) {
-        push_bounded(&mut self.unsettled, unsettled);
-    }
-
-    /// The main agent is at work, so news of its last turn is stale.
-    pub fn works(&mut self) {
-        self.own.state = State::Running;
-        self.end_prompt(|prompt| !prompt.dialog);
-        self.forget_last_turn();
+    pub fn process_mut(&mut self, pid: Option<u32>) -> Option<&mut ProcessState> {
+        self.processes.iter_mut().find(|process| process.pid.zip(pid).is_none_or(|(own, pid)| own == pid))
     }
 
     /// Lets go of the push that a finished or failed turn is owed.
@@ -124,34 +173,42 @@ impl Tracked {
         self.owed.take_if(|(wake, _)| *wake != Wake::NeedsYou);
     }
 
-    /// The desk is prompting. The same prompt is never owed a second push.
-    pub fn prompts(&mut self, prompt: Prompt, worth_a_push: bool) {
-        if worth_a_push && !self.has_dialog() {
-            self.owed = Some((Wake::NeedsYou, prompt.since));
+    /// The desk is prompting. Prompts that are open together are owed one push.
+    pub fn add_prompt(&mut self, prompt: Prompt, worth_a_push: bool, now: Now) {
+        if worth_a_push && self.prompts.is_empty() {
+            self.owed = Some((Wake::NeedsYou, now.clock));
         }
-        self.prompt = Some(prompt);
+        // One that names no call says less of the same dialog.
+        self.prompts.retain(|other| other.call.is_some() || !other.worker.is(&prompt.worker));
+        super::push_bounded(&mut self.prompts, prompt);
     }
 
-    fn is_prompting(&self) -> bool {
-        self.open > 0 || self.has_dialog()
-    }
-
-    pub fn has_dialog(&self) -> bool {
-        self.prompt.as_ref().is_some_and(|prompt| prompt.dialog)
-    }
-
-    pub fn end_prompt(&mut self, is_over: impl FnOnce(&Prompt) -> bool) {
-        if self.prompt.take_if(|prompt| is_over(prompt)).is_some() {
+    pub fn end_prompts(&mut self, mut is_over: impl FnMut(&Prompt) -> bool) {
+        let had_any = !self.prompts.is_empty();
+        self.prompts.retain(|prompt| !is_over(prompt));
+        if had_any && self.prompts.is_empty() {
             self.owed.take_if(|(wake, _)| *wake == Wake::NeedsYou);
         }
     }
-}
 
-fn push_bounded<T>(list: &mut Vec<T>, item: T) {
-    if list.len() == REMEMBERED {
-        list.remove(0);
+    fn is_prompting(&self) -> bool {
+        self.open > 0 || self.prompts.iter().any(|prompt| !prompt.is_unsure)
     }
-    list.push(item);
+
+    /// The session as clients should see it, less the time of its state.
+    fn view(&self) -> Session {
+        let is_running = self.processes.iter().any(ProcessState::is_running);
+        let turn = if is_running { Turn::Running } else { self.own.turn };
+        let state = match turn {
+            _ if self.open > 0 || !self.prompts.is_empty() => State::NeedsYou,
+            Turn::Running => State::Running,
+            Turn::Failed => State::Failed,
+            _ => State::Idle,
+        };
+        let waiting = self.prompts.last().map(|prompt| prompt.message.clone());
+        let session = Session { state, turn, waiting, prompting: self.is_prompting(), ..self.own.clone() };
+        summary::summarise(session, self.open > 0)
+    }
 }
 
 /// A call in a few words.
@@ -163,21 +220,38 @@ impl Inbox {
     /// The session that `source` names, which begins now if it is new to us.
     pub(super) fn track(&mut self, source: &Source, now: Now) -> Option<&mut Tracked> {
         let id = source.session.as_ref()?;
-        if self.sessions.len() >= limits::SESSIONS && !self.sessions.contains_key(id) {
-            let quietest =
-                self.sessions.iter().min_by_key(|(_, session)| (session.open > 0, session.active))?.0.clone();
+        if !self.sessions.contains_key(id) {
+            self.begin_session(id, source, now);
+        }
+        let session = self.sessions.get_mut(id)?;
+        let own = &mut session.own;
+        own.parent = source.parent.clone().or(own.parent.take());
+        own.title = source.title.clone().or(own.title.take()).or(source.prompt.clone());
+        if source.worker.subagent.is_none() {
+            (own.branch, own.worktree) = (source.branch.clone(), source.worktree.clone());
+        }
+        if session.process_mut(source.worker.pid).is_none() {
+            session.processes.push(ProcessState::default());
+        }
+        let process = session.process_mut(source.worker.pid)?;
+        (process.pid, process.headless) = (source.worker.pid.or(process.pid), source.headless);
+        process.record = source.record;
+        session.headless = session.processes.iter().all(|process| process.headless);
+        session.touch(source.worker.pid, now);
+        Some(session)
+    }
+
+    fn begin_session(&mut self, id: &SessionId, source: &Source, now: Now) {
+        let quietest = || self.sessions.iter().min_by_key(|(_, session)| (session.open > 0, session.active));
+        if self.sessions.len() >= limits::SESSIONS
+            && let Some(quietest) = quietest().map(|(id, _)| id.clone())
+        {
             self.end_session(&quietest, now);
         }
-        let session = self.sessions.entry(id.clone()).or_insert_with(|| {
-            let Source { agent, project, path, .. } = source.clone();
-            Tracked {
-                own: Session { id: id.clone(), agent, project, path, ..Session::default() },
-                ..Tracked::default()
-            }
-        });
-        session.own.parent = source.parent.clone().or(session.own.parent.take());
-        (session.headless, session.active) = (source.headless, now.clock);
-        Some(session)
+        let Source { agent, project, path, .. } = source.clone();
+        let title = self.revive(id).and_then(|earlier| earlier.title);
+        let own = Session { id: id.clone(), agent, project, path, title, ..Session::default() };
+        self.sessions.insert(id.clone(), Tracked { own, ..Tracked::default() });
     }
 
     pub(super) fn session_mut(&mut self, source: &Source) -> Option<&mut Tracked> {
@@ -189,12 +263,26 @@ impl Inbox {
         self.sessions.get(id)?.shown.as_ref()
     }
 
-    /// Says why no message can be sent to a session, if none can, and whether a turn of its can fail with
-    /// no hook to report it. Clients hear with its next change.
-    pub fn describe(&mut self, source: &Source, no_send: Option<String>, fails_silently: bool, now: Now) {
-        if let Some(session) = self.track(source, now) {
-            session.own.no_send = no_send;
-            session.fails_silently |= fails_silently;
+    /// Whether this process has the session open.
+    pub fn has_process(&self, id: &SessionId, pid: Option<u32>) -> bool {
+        self.sessions
+            .get(id)
+            .is_some_and(|session| session.processes.iter().any(|process| process.pid == pid))
+    }
+
+    /// Notes that `source` has spoken. Clients hear of the session with its next change.
+    pub fn hear_from(&mut self, source: &Source, now: Now) {
+        self.track(source, now);
+    }
+
+    /// Says why no message can be sent to a session, if none can.
+    pub fn set_no_send(&mut self, id: &SessionId, no_send: Option<String>, now: Now) {
+        let Some(session) = self.sessions.get_mut(id).filter(|session| session.own.no_send != no_send) else {
+            return;
+        };
+        session.own.no_send = no_send;
+        if session.shown.is_some() {
+            self.publish(Some(id), now);
         }
     }
 
@@ -203,18 +291,23 @@ impl Inbox {
         self.sessions.get(id).is_some_and(Tracked::is_prompting)
     }
 
+    /// A person has seen the session's last turn. With `since`, only if it is still in the state they saw.
+    pub fn mark_read(&mut self, id: &SessionId, since: Option<u64>, now: Now) {
+        let is_current = |session: &&mut Tracked| {
+            since.is_none() || session.shown.as_ref().map(|shown| shown.since) == since
+        };
+        let Some(session) = self.sessions.get_mut(id).filter(is_current) else { return };
+        session.own.unread = false;
+        session.forget_last_turn();
+        self.publish(Some(id), now);
+    }
+
     /// Tells clients of a session, if it has changed.
     pub(super) fn publish(&mut self, id: Option<&SessionId>, now: Now) {
         let Some(session) = id.and_then(|id| self.sessions.get_mut(id)) else { return };
-        let mut current = session.own.clone();
-        current.waiting = session.prompt.as_ref().map(|prompt| prompt.message.clone());
-        current.prompting = session.is_prompting();
-        if session.open > 0 || session.prompt.is_some() {
-            current.state = State::NeedsYou;
-        }
-        let in_same_state = session.shown.as_ref().filter(|shown| shown.state == current.state);
-        current.since = in_same_state.map_or(now.unix_ms, |shown| shown.since);
-        let current = summary::summarise(current, session.open > 0);
+        let mut current = session.view();
+        let is_same = |shown: &&Session| shown.state == current.state && shown.since >= session.turn_ended;
+        current.since = session.shown.as_ref().filter(is_same).map_or(now.unix_ms, |shown| shown.since);
         if session.shown.as_ref() != Some(&current) {
             session.shown = Some(current.clone());
             self.broadcast(Event::Session(current));

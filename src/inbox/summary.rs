@@ -1,20 +1,29 @@
 //! The order of sessions, and the words for states and results. The daemon sends them, so that every
 //! client says the same.
 
-use crate::protocol::api::{Session, State};
+use crate::protocol::api::{Session, State, Turn};
 use crate::protocol::history::{Entry, Kind};
 use crate::protocol::{Outcome, Silence, Wait};
 
 /// Sets a session's `rank` and `status`. `has_request` is whether a card of its is open.
 pub fn summarise(mut session: Session, has_request: bool) -> Session {
-    let (order, status) = match session.state {
-        State::NeedsYou if has_request => (0, "Needs you"),
-        State::NeedsYou => (0, "Waiting at the desk"),
-        State::Failed => (1, "Failed"),
-        State::Running => (2, "Running"),
-        State::Idle => (3, "Idle"),
-        State::Ended => (4, "Inactive"),
-        State::Unknown => (4, "Unknown"),
+    let (order, status) = match (session.state, session.turn) {
+        (State::NeedsYou, _) if has_request => (0, "Needs you"),
+        (State::NeedsYou, _) if session.prompting => (1, "Waiting at the desk"),
+        (State::NeedsYou, _) => (1, "May be waiting at the desk"),
+        (State::Failed, _) => (2, "Failed"),
+        (State::Idle, _) if session.unread => (3, "Finished"),
+        (State::Running, _) => (4, "Running"),
+        (State::Idle, Turn::Finished) => (5, "Finished"),
+        (State::Idle, Turn::Stopped) => (5, "Stopped"),
+        (State::Idle, Turn::None) => (5, "Not used yet"),
+        (State::Idle, _) => (5, "Idle"),
+        (State::Ended, _) if session.successor.is_some() => (6, "Cleared"),
+        // It is known only by its transcript, and may be running where no hook is heard.
+        (State::Ended, Turn::Unknown) => (6, "Inactive"),
+        (State::Ended, Turn::Failed) => (6, "Failed and ended"),
+        (State::Ended, _) => (6, "Ended"),
+        (State::Unknown, _) => (6, "Unknown"),
     };
     // Within a state, a session with a failing tool comes first.
     session.rank = 2 * order + u8::from(session.failing.is_none());

@@ -1,18 +1,21 @@
 //! The wait table, cell by cell, with time passed in.
 
+mod calls;
 mod desk;
 mod properties;
 mod push;
 mod push_retries;
 mod scripts;
 mod slow_links;
+mod turns;
 mod waits;
 
 use super::*;
 use crate::protocol::api::{Ack, Actor, Answer, Decision, Refusal, State};
 use crate::protocol::card::{Card, Kind};
+use crate::protocol::evidence::{CallEvidence, DeskStatus, TurnEnd, TurnRecord};
 use crate::protocol::hook::{self, Call};
-use crate::protocol::{DeskStatus, Outcome, Silence, Wait};
+use crate::protocol::{Outcome, Silence, Wait};
 
 const TIMEOUT: u64 = 60_000;
 
@@ -23,7 +26,10 @@ struct World {
     effects: Vec<Effect>,
     /// When a person last typed at the desk of the session `one`.
     typed: Option<u64>,
-    status: Option<bool>,
+    status: Option<DeskStatus>,
+    record: TurnRecord,
+    /// Where reports come from.
+    source: Source,
 }
 
 fn actor(name: &str) -> Actor {
@@ -35,7 +41,19 @@ fn source() -> Source {
 }
 
 fn call(key: &str) -> Call {
-    Call { tool: "Bash".into(), key: key.into(), target: key.into() }
+    Call { id: None, tool: "Bash".into(), key: key.into(), target: key.into() }
+}
+
+fn worker(pid: u32) -> Worker {
+    Worker { pid: Some(pid), subagent: None }
+}
+
+fn prompting(prompting: bool) -> Option<DeskStatus> {
+    Some(DeskStatus { prompting, ..DeskStatus::default() })
+}
+
+fn request_from(source: &Source, wait: Wait) -> NewRequest {
+    NewRequest { source: source.clone(), ..request(wait) }
 }
 
 fn request(wait: Wait) -> NewRequest {
@@ -67,7 +85,15 @@ fn request(wait: Wait) -> NewRequest {
 impl World {
     fn new() -> Self {
         let inbox = Inbox::new("run".into(), Duration::from_millis(TIMEOUT), Vec::new());
-        Self { inbox, ms: 1_000_000, effects: Vec::new(), typed: None, status: None }
+        Self {
+            inbox,
+            ms: 1_000_000,
+            effects: Vec::new(),
+            typed: None,
+            status: None,
+            record: TurnRecord::default(),
+            source: source(),
+        }
     }
 
     fn paired() -> Self {
@@ -88,27 +114,21 @@ impl World {
     }
 
     fn look(&mut self, probes: Vec<Probe>) {
-        let status = self.status.map(|prompting| DeskStatus { prompting, idle: false, since: None });
-        let see = |probe: Probe| {
-            (
-                probe.session,
-                Observation {
-                    at: self.now(),
-                    alive: true,
-                    status,
-                    typed: probe.typing.then_some(self.typed),
-                },
-            )
-        };
-        let seen = probes.into_iter().map(see).collect();
-        self.act(|inbox, now| inbox.observe(&seen, now));
+        let (status, record, typed) = (self.status, std::sync::Arc::new(self.record.clone()), self.typed);
+        let seen = Observation { at: self.now(), pid: self.source.worker.pid, alive: true, status, record };
+        for Probe { session, typing, .. } in probes {
+            self.act(|inbox, now| inbox.observe(&session, &seen, now));
+            if typing {
+                self.act(|inbox, now| inbox.observe_typing(&session, typed, now, now));
+            }
+        }
     }
 
     /// Lets time pass, with the watcher's rounds.
     fn pass(&mut self, ms: u64) {
         for _ in 0..ms / 100 {
             self.ms += 100;
-            if self.inbox.pace().is_some() {
+            if self.inbox.pace(self.now()).is_some() {
                 self.look(self.inbox.probes(false, self.now()));
                 self.act(Inbox::tick);
             }
@@ -124,7 +144,7 @@ impl World {
                     .source
                     .session
                     .iter()
-                    .map(|session| Probe { session: session.clone(), typing: true })
+                    .map(|session| Probe { session: session.clone(), typing: true, ..Probe::default() })
                     .collect(),
             );
         }
@@ -132,7 +152,8 @@ impl World {
     }
 
     fn report(&mut self, event: hook::Event) {
-        self.act(|inbox, now| inbox.report(&source(), event, now));
+        let source = self.source.clone();
+        self.act(|inbox, now| inbox.report(&source, event, now));
     }
 
     fn connect(&mut self, name: &str, present: bool) -> u64 {

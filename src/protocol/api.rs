@@ -99,6 +99,19 @@ pub struct Request {
     /// The agent's name as people write it.
     pub agent: String,
     pub project: String,
+    /// As in [`Session`]. The branch and worktree are those of the folder that this call acts in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub title: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub path: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub branch: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub worktree: Option<String>,
     pub tool: String,
     #[serde(deserialize_with = "wait_or_holding")]
     pub wait: Wait,
@@ -132,7 +145,7 @@ fn silence_or_runs<'de, D: Deserializer<'de>>(from: D) -> Result<Silence, D::Err
 pub struct Resolved {
     pub id: RequestId,
     pub outcome: Outcome,
-    /// False while the desk may have been first: the verdict then reads "sent".
+    /// False until there is evidence that the verdict counted. It then reads "sent".
     pub confirmed: bool,
     /// Who answered, or left it to the desk.
     pub by: Option<Actor>,
@@ -153,7 +166,28 @@ pub struct Session {
     /// The last part of `path`.
     pub project: String,
     pub path: String,
+    /// The agent's name for it, or else the start of its first prompt.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub title: Option<String>,
+    /// The git branch, or `detached at COMMIT`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub branch: Option<String>,
+    /// The name of its git worktree, if that is a linked one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub worktree: Option<String>,
     pub state: State,
+    #[cfg_attr(test, ts(as = "Option<Turn>", optional))]
+    pub turn: Turn,
+    /// Whether its last turn finished or failed, and no device has opened or dismissed it since.
+    #[cfg_attr(test, ts(as = "Option<bool>", optional))]
+    pub unread: bool,
+    /// The session that took its place when it was cleared.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub successor: Option<SessionId>,
     /// The state in words, as a person reads it. 0.1.0 sends none.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub status: String,
@@ -188,11 +222,28 @@ pub enum State {
     #[default]
     Idle,
     Failed,
-    /// Its last event. Snapshots leave it out.
+    /// No process has it open. Snapshots leave it out.
     Ended,
     /// Sent by a later version.
     #[serde(other)]
     #[cfg_attr(test, ts(skip))]
+    Unknown,
+}
+
+/// How a session's newest turn stands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum Turn {
+    /// It has had none.
+    None,
+    Running,
+    Finished,
+    Stopped,
+    Failed,
+    /// None is known to be under way, and nothing says how the last one ended.
+    #[default]
+    #[serde(other)]
     Unknown,
 }
 
@@ -205,13 +256,19 @@ pub struct Failing {
     pub error: String,
 }
 
-/// What a client sends back. Both kinds share a route, so that acknowledgements keep a browser's
+/// What a client sends back. All kinds share a route, so that acknowledgements keep a browser's
 /// preflight fresh and an answer never waits for one.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Reply {
     Ack(Ack),
     Answer(Answer),
+    /// A person has seen a session's last turn. With its [`Session::since`], a later turn stays unread.
+    Read {
+        session: SessionId,
+        #[serde(default)]
+        since: Option<u64>,
+    },
 }
 
 /// Says that a stream is alive. Due after each `ping`, within a second of a `request`, and when

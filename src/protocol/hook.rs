@@ -23,10 +23,9 @@ pub enum Opening {
     /// The daemon sends a `Result<Greeting, Refusal>`, and keeps the channel open for as long as it
     /// holds that port and knows this device.
     Greet(DeviceId),
-    /// A relay's control channel, with the sessions that began before this daemon did. It takes a pass, as `Api`
-    /// does. Then [`Order`](super::chat::Order)s go down it, and [`RelayMessage`](super::chat::RelayMessage)s
-    /// come up.
-    Control(Vec<Origin>),
+    /// A relay's control channel. It takes a pass, as `Api` does. Then [`Order`](super::chat::Order)s go
+    /// down it, and [`RelayMessage`](super::chat::RelayMessage)s come up.
+    Control,
 }
 
 /// The session that a report or request comes from.
@@ -47,7 +46,18 @@ pub struct Origin {
     pub cwd: PathBuf,
     /// The project's root.
     pub project: PathBuf,
-    /// The agent's process. The session ends with it.
+    /// The git branch of `cwd`, and the name of its worktree if that is a linked one.
+    pub branch: Option<String>,
+    pub worktree: Option<String>,
+    /// The agent's own name for the session.
+    pub title: Option<String>,
+    /// The start of the prompt that a person has just given.
+    pub prompt: Option<String>,
+    /// When this was first said, as Unix time in milliseconds, if an earlier daemon may have heard it.
+    pub first_said: Option<u64>,
+    /// Whether the process shows one session at a time, so that starting this one leaves any other.
+    pub is_exclusive: bool,
+    /// The agent's process. The session ends with the last of its processes.
     pub pid: Option<u32>,
     /// Whether there is no desk at all.
     pub headless: bool,
@@ -74,6 +84,9 @@ pub enum Pane {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Call {
     pub tool: String,
+    /// The agent's id for it, if `key` is not one and this event has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
     /// Equal for all events about one call: the agent's id for it, or a digest of its input.
     pub key: String,
     /// What it acts on, such as a command or a path. Empty if nothing stands out.
@@ -81,18 +94,25 @@ pub struct Call {
 }
 
 impl Call {
-    /// Whether both are about one call.
+    /// Whether both are about one call. Unless both have an id, it may be an equal call.
     pub fn is(&self, other: &Call) -> bool {
-        self.tool == other.tool && self.key == other.key
+        match (&self.id, &other.id) {
+            (Some(own), Some(others)) => own == others,
+            _ => self.tool == other.tool && self.key == other.key,
+        }
     }
 }
 
 /// What happened in a session.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Event {
-    /// The session exists. Its state is otherwise unchanged.
+    /// A new conversation has begun.
     Started,
+    /// A conversation that began earlier is open in this process.
+    Resumed,
+    /// The session has the title in its origin.
+    Renamed,
     /// The agent is at work: it got a prompt, or a dialog closed.
     Working,
     ToolStarted(Call),
@@ -115,10 +135,9 @@ pub enum Event {
         call: Call,
         allowed: bool,
     },
-    /// The agent waits for a person, at a `dialog` or else for its next prompt.
+    /// The agent is blocked at a dialog.
     NeedsYou {
         message: String,
-        dialog: bool,
     },
     /// The turn is over.
     Finished {
@@ -256,15 +275,21 @@ pub struct Replacement {
     pub all: bool,
 }
 
-/// The daemon's side of a request. A channel that closes without a verdict means silence.
+/// The daemon's side of a request. A channel that closes without a verdict means silence,
+/// unless the request is resumable.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reply {
     /// Wait this long from now, and no longer unless another grant comes.
     Granted {
         ms: u64,
+        /// Whether to ask the next daemon, if this one goes while the desk still prompts.
+        #[serde(default)]
+        resumable: bool,
     },
     Verdict(Verdict),
+    /// The request has ended with no verdict.
+    Over,
 }
 
 /// A person's answer.

@@ -16,7 +16,7 @@ pub const PAYLOAD_BYTES: usize = 32 * MIB;
 pub const INPUT_VALUES: usize = 100_000;
 /// The files that are read to show one request's diffs, together.
 pub const DIFFED_FILE_BYTES: usize = 16 * MIB;
-/// The end of a transcript that is searched for how the last turn ended.
+/// The end of a transcript that is read when its session is first looked at.
 pub const TRANSCRIPT_TAIL_BYTES: usize = 256 * KIB;
 /// One message between the shim and the daemon.
 pub const FRAME_BYTES: usize = 64 * MIB;
@@ -91,6 +91,12 @@ pub const OPEN_REQUESTS: usize = 2000;
 pub const OPEN_BYTES: usize = 256 * MIB;
 /// Sessions remembered. The one that has been quiet the longest makes room.
 pub const SESSIONS: usize = 1000;
+/// Calls remembered for one session, of each kind. Agents make far fewer at once.
+pub const REMEMBERED_CALLS: usize = 64;
+/// Reports that a relay keeps for a daemon that is away. The oldest makes room.
+pub const BACKLOG_REPORTS: usize = 256;
+/// A session's title.
+pub const TITLE_CHARS: usize = 80;
 /// Event streams open at once. The one that has been quiet the longest makes room.
 pub const STREAMS: usize = 64;
 /// Connections open at once on one listener.
@@ -128,6 +134,10 @@ pub const TRUST_TIMEOUT: Duration = Duration::from_secs(5);
 pub const DIFF_TIME: Duration = Duration::from_millis(40);
 /// How long a shared request stays answerable.
 pub const SHARED_WAIT: Duration = Duration::from_secs(8 * 3600);
+/// How often the shim of a shared request looks for a daemon that has gone.
+pub const REDIAL_INTERVAL: Duration = Duration::from_millis(100);
+/// How long a turn counts as running for a command that it left in the background. A server never ends.
+pub const BACKGROUND_WAIT: Duration = Duration::from_secs(120);
 /// How long a phone has to acknowledge a holding request.
 pub const ACK_WAIT: Duration = Duration::from_millis(2500);
 /// What the slowest link carries in a second. A phone gets that much longer for what is on its way to it.

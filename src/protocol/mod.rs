@@ -5,6 +5,7 @@
 pub mod api;
 pub mod card;
 pub mod chat;
+pub mod evidence;
 pub mod history;
 pub mod hook;
 mod ids;
@@ -81,17 +82,6 @@ pub enum Away {
     /// When they have not typed there for a while.
     #[default]
     Auto,
-}
-
-/// What an agent says of its own screen.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct DeskStatus {
-    /// Whether it waits at a prompt.
-    pub prompting: bool,
-    /// Whether it has no turn under way.
-    pub idle: bool,
-    /// When that last changed, as Unix time in milliseconds.
-    pub since: Option<u64>,
 }
 
 /// One question with its choices. Free text is always accepted too.

@@ -1,6 +1,7 @@
 //! The relay's control channel, on which the daemon sends orders for the plugin. It opens with the first
 //! session, and again whenever a daemon starts: between those it sleeps on the socket's name.
 
+use super::forwarder::{Forwarder, Job};
 use super::relay::ToPlugin;
 use crate::pairing::channel::{self, Channel};
 use crate::protocol::SessionId;
@@ -12,12 +13,12 @@ use crate::sys::watch::Watch;
 use crate::sys::wire::Wire;
 use crate::sys::{Result, lock};
 use crossbeam_channel::{Receiver, Sender, select};
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
-type Sessions = Mutex<HashMap<SessionId, Origin>>;
+type Sessions = Mutex<HashSet<SessionId>>;
 
 pub struct ControlChannel {
     sessions: Arc<Sessions>,
@@ -25,18 +26,18 @@ pub struct ControlChannel {
 }
 
 impl ControlChannel {
-    pub fn start(paths: Paths) -> Self {
+    pub fn start(paths: Paths, forwarder: Forwarder) -> Self {
         let (messages, unsent) = crossbeam_channel::bounded(QUEUED_EVENTS);
         let sessions = Arc::new(Sessions::default());
         let kept = sessions.clone();
-        thread::spawn(move || unsent.recv().map(|_| keep_connected(&paths, &kept, &unsent)));
+        thread::spawn(move || unsent.recv().map(|_| keep_connected(&paths, &kept, &unsent, &forwarder)));
         Self { sessions, messages }
     }
 
     /// Says that something has happened in a session.
     pub fn notify(&self, origin: Origin) {
-        if let Some(session) = origin.session.clone() {
-            lock(&self.sessions).insert(session.clone(), origin);
+        if let Some(session) = origin.session {
+            lock(&self.sessions).insert(session.clone());
             self.send(RelayMessage::Changed(session));
         }
     }
@@ -53,19 +54,22 @@ impl ControlChannel {
     }
 }
 
-fn keep_connected(paths: &Paths, sessions: &Sessions, unsent: &Receiver<RelayMessage>) {
-    // The first daemon hears of each session from the forwarder. A later one has missed that.
-    let mut is_late = false;
+fn keep_connected(
+    paths: &Paths,
+    sessions: &Sessions,
+    unsent: &Receiver<RelayMessage>,
+    forwarder: &Forwarder,
+) {
     loop {
-        let missed = |origin: &&Origin| is_late && origin.parent.is_none();
-        let opening = Opening::Control(lock(sessions).values().filter(missed).cloned().collect());
-        match channel::open_proven(paths, &opening) {
-            Ok(Ok(channel)) => drop(carry(channel, sessions, unsent)),
+        match channel::open_proven(paths, &Opening::Control) {
+            Ok(Ok(channel)) => {
+                forwarder.send(Job::CatchUp, 0);
+                let _ = carry(channel, sessions, unsent);
+            }
             // A daemon that is there and does not accept the channel.
             _ if Wire::connect(&paths.socket()).is_ok() => thread::sleep(RELAY_PAUSE),
             _ => await_daemon(paths),
         }
-        is_late = true;
     }
 }
 
@@ -94,7 +98,7 @@ fn carry(mut orders: Channel, sessions: &Sessions, unsent: &Receiver<RelayMessag
         drop(alive);
     });
     unsent.try_iter().for_each(drop);
-    let mut known: Vec<_> = lock(sessions).keys().cloned().map(RelayMessage::Changed).collect();
+    let mut known: Vec<_> = lock(sessions).iter().cloned().map(RelayMessage::Changed).collect();
     let next = || select! { recv(unsent) -> message => message.ok(), recv(lost) -> _ => None };
     let sent = known.drain(..).chain(std::iter::from_fn(next)).try_for_each(|message| {
         sender.wire().set_timeout(HTTP_TIMEOUT);

@@ -1,17 +1,20 @@
 //! Forwards a relay's reports and requests to the daemon. Each is noted there before the next starts, so a
 //! request is never overtaken by the report that ends it. Each dials afresh, so the daemon may come and go.
 
+use super::backlog::Backlog;
 use super::relay::{Describe, ToPlugin};
-use super::{await_verdict, deliver, dial};
-use crate::agents::plugin::{EncodeVerdict, PluginRequest};
+use super::waiting::Pending;
+use super::{await_close, checkout, deliver, dial};
+use crate::agents::plugin::PluginRequest;
 use crate::pairing::channel::Channel;
 use crate::protocol::hook::{Event, Opening, Origin};
 use crate::protocol::limits::ASK_TIMEOUT;
-use crate::sys::clock;
 use crate::sys::paths::Paths;
 use crate::sys::wire::Wire;
-use crossbeam_channel::Sender;
+use crate::sys::{clock, lock};
+use crossbeam_channel::{Receiver, Sender};
 use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -19,80 +22,113 @@ pub enum Job {
     Report(Origin, Event),
     Ask(u64, PluginRequest),
     Cancel(u64),
+    /// A daemon has started.
+    CatchUp,
+    /// Ends the thread, once all that came before is delivered.
+    Finish,
 }
 
 /// A job, its rough size in bytes, and when the daemon must have shown itself. That counts from
 /// when it was sent, so that a frozen daemon's delays do not add up.
 type Queued = (Job, usize, Duration);
 
-pub struct Forwarder {
-    queue: Sender<Queued>,
-    thread: JoinHandle<()>,
-}
+#[derive(Clone)]
+pub struct Forwarder(Sender<Queued>);
 
 impl Forwarder {
-    pub fn start(paths: Paths, describe: Describe) -> Self {
+    /// The thread waits for no verdict.
+    pub fn start(paths: Paths, describe: Describe) -> (Self, JoinHandle<()>) {
         let (queue, jobs) = crossbeam_channel::unbounded();
-        let mut worker = Worker { paths, describe, waiting: HashMap::new() };
-        Self { queue, thread: thread::spawn(move || jobs.iter().for_each(|job| worker.run(job))) }
+        let runner = JobRunner { paths, describe, backlog: Backlog::default(), waiting: HashMap::new() };
+        (Self(queue), thread::spawn(move || runner.run(&jobs)))
     }
 
     pub fn send(&self, job: Job, size: usize) {
-        let _ = self.queue.send((job, size, clock::now() + ASK_TIMEOUT));
-    }
-
-    /// Waits for all that was sent to be delivered, but for no verdict.
-    pub fn finish(self) {
-        drop(self.queue);
-        let _ = self.thread.join();
+        let _ = self.0.send((job, size, clock::now() + ASK_TIMEOUT));
     }
 }
 
-struct Worker {
+/// The connection on which a request waits, or `None` once the plugin has cancelled it.
+type Connection = Arc<Mutex<Option<Wire>>>;
+
+struct JobRunner {
     paths: Paths,
     describe: Describe,
-    /// The connection and the thread of each request that may still be open.
-    waiting: HashMap<u64, (Wire, JoinHandle<()>)>,
+    backlog: Backlog,
+    /// Each request that may still be open.
+    waiting: HashMap<u64, (Connection, JoinHandle<()>)>,
 }
 
-impl Worker {
-    fn run(&mut self, (job, size, deadline): Queued) {
-        self.waiting.retain(|_, (_, thread)| !thread.is_finished());
-        let open = |opening| {
-            let timeout = deadline.saturating_sub(clock::now());
-            dial(&self.paths).and_then(|dialing| deliver(dialing, &opening, size, timeout)).ok()
-        };
-        match job {
-            Job::Report(origin, event) => {
-                if let Some(mut channel) = open(Opening::Report(origin, event)) {
-                    await_verdict(&mut channel, drop);
+impl JobRunner {
+    fn run(mut self, jobs: &Receiver<Queued>) {
+        let paths = self.paths.clone();
+        for (job, size, deadline) in jobs {
+            self.waiting.retain(|_, (_, thread)| !thread.is_finished());
+            let open = |opening: &Opening| {
+                let timeout = deadline.saturating_sub(clock::now());
+                dial(&paths).and_then(|dialing| deliver(dialing, opening, size, timeout)).ok()
+            };
+            let report = |opening: &Opening| open(opening).map(await_close).is_some();
+            match job {
+                Job::Report(mut origin, event) => {
+                    checkout::describe(&mut origin);
+                    self.backlog.report(origin, event, report);
                 }
-            }
-            Job::Ask(id, PluginRequest { origin, ask, draws_dialog, reply }) => {
-                let dialog = draws_dialog.then(|| (self.describe)(&ask, &origin, &self.paths.home));
-                match open(Opening::Ask(origin, ask)) {
-                    Some(channel) => self.wait(id, channel, dialog, reply),
-                    None => ToPlugin::Done { id, reply: None }.print(),
+                Job::Ask(id, mut request) => {
+                    checkout::describe(&mut request.origin);
+                    self.backlog.flush(report);
+                    self.ask(id, request, size, open);
                 }
+                Job::Cancel(id) => {
+                    let wire = self.waiting.remove(&id).and_then(|(connection, _)| lock(&connection).take());
+                    wire.inspect(Wire::close);
+                }
+                Job::CatchUp => {
+                    self.backlog.mark_undelivered();
+                    self.backlog.flush(report);
+                }
+                Job::Finish => return,
             }
-            Job::Cancel(id) => self.waiting.remove(&id).into_iter().for_each(|(wire, _)| wire.close()),
         }
     }
 
     /// Leaves a thread to wait for the verdict, and returns once the daemon has spoken or hung up.
-    fn wait(&mut self, id: u64, mut channel: Channel, dialog: Option<String>, reply: EncodeVerdict) {
+    fn ask(
+        &mut self,
+        id: u64,
+        request: PluginRequest,
+        size: usize,
+        open: impl Fn(&Opening) -> Option<Channel>,
+    ) {
+        let PluginRequest { origin, ask, draws_dialog, reply } = request;
+        let dialog = draws_dialog.then(|| (self.describe)(&ask, &origin, &self.paths.home));
+        let opening = Opening::Ask(origin, ask);
+        let Some(mut channel) = open(&opening) else { return ToPlugin::Done { id, reply: None }.print() };
         ToPlugin::Taken { id, ms: ASK_TIMEOUT.as_millis(), dialog }.print();
-        let wire = channel.wire().clone();
-        let (pending, granted) = crossbeam_channel::bounded::<()>(0);
+        let connection = Arc::new(Mutex::new(Some(channel.wire().clone())));
+        let (paths, current) = (self.paths.clone(), connection.clone());
+        let (ungranted, granted) = crossbeam_channel::bounded::<()>(0);
         let thread = thread::spawn(move || {
-            let mut pending = Some(pending);
-            let verdict = await_verdict(&mut channel, |wait| {
-                pending = None;
+            let mut ungranted = Some(ungranted);
+            let mut on_grant = |wait: Duration, wire: &Wire| {
+                ungranted = None;
+                match &mut *lock(&current) {
+                    Some(current) => *current = wire.clone(),
+                    None => wire.close(),
+                }
                 ToPlugin::Taken { id, ms: wait.as_millis(), dialog: None }.print();
-            });
-            ToPlugin::Done { id, reply: verdict.map(reply) }.print();
+            };
+            let is_prompt_open = || Some(lock(&current).is_some());
+            let pending = Pending {
+                paths: &paths,
+                opening,
+                size,
+                is_prompt_open: &is_prompt_open,
+                on_grant: &mut on_grant,
+            };
+            ToPlugin::Done { id, reply: pending.verdict(channel).map(reply) }.print();
         });
-        self.waiting.insert(id, (wire, thread));
+        self.waiting.insert(id, (connection, thread));
         let _ = granted.recv();
     }
 }

@@ -2,23 +2,26 @@
 //!
 //! Prints nothing unless a person answered, and never waits past the deadline that the daemon grants.
 
+mod backlog;
+mod checkout;
 mod control;
 mod forwarder;
 pub mod relay;
+mod waiting;
 
-use crate::agents::{Agent, Hook, surrogates};
+use crate::agents::{self, Agent, Hook, surrogates};
 use crate::pairing::channel::{Channel, Dialing};
-use crate::protocol::hook::{Opening, Reply, Verdict};
+use crate::protocol::hook::{Opening, Origin, Reply, Verdict};
 use crate::protocol::limits;
 use crate::sys::paths::Paths;
+use crate::sys::process::Process;
 use crate::sys::wire::Wire;
 use crate::sys::{Context, Result};
+use std::cell::LazyCell;
 use std::io::{self, Read};
 use std::os::fd::AsFd;
 use std::time::Duration;
-
-/// Lets a verdict that was given just in time still arrive.
-const GRACE: Duration = Duration::from_millis(500);
+use waiting::Pending;
 
 /// Runs one hook. Returns what to print, if a person answered.
 pub fn run(agent: &'static Agent, event: &str, watch: bool) -> Result<Option<String>> {
@@ -31,7 +34,7 @@ pub fn run(agent: &'static Agent, event: &str, watch: bool) -> Result<Option<Str
         return agent.reply(&hook, verdict).map(Some);
     }
     let Some(opening) = agent.read(&hook)? else { return Ok(None) };
-    let verdict = exchange(dialing, &opening, payload.len())?;
+    let verdict = exchange(&paths, dialing, opening, payload.len())?;
     verdict.map(|verdict| agent.reply(&hook, verdict)).transpose()
 }
 
@@ -61,31 +64,39 @@ pub fn dial(paths: &Paths) -> Result<Dialing> {
 }
 
 /// Sends a report or a request of about `size` bytes, and waits for as long as the daemon grants.
-pub fn exchange(dialing: Dialing, opening: &Opening, size: usize) -> Result<Option<Verdict>> {
-    let asks = matches!(opening, Opening::Ask(..));
-    let timeout = if asks { limits::ASK_TIMEOUT } else { limits::REPORT_TIMEOUT };
-    let mut channel = deliver(dialing, opening, size, timeout)?;
-    // A report waits for the close too, which keeps one session's events in order.
-    Ok(await_verdict(&mut channel, drop).filter(|_| asks))
+pub fn exchange(
+    paths: &Paths,
+    dialing: Dialing,
+    mut opening: Opening,
+    size: usize,
+) -> Result<Option<Verdict>> {
+    if let Opening::Report(origin, _) | Opening::Ask(origin, _) = &mut opening {
+        checkout::describe(origin);
+    }
+    let Opening::Ask(origin, _) = &opening else {
+        return deliver(dialing, &opening, size, limits::REPORT_TIMEOUT).map(await_close).map(|()| None);
+    };
+    let Origin { agent, session, status_file, pid, .. } = origin.clone();
+    let process = LazyCell::new(|| pid.map(Process::find));
+    let is_prompt_open = || {
+        // A killed agent leaves its status file as it was.
+        let is_alive = process.as_ref().is_none_or(|found| found.as_ref().and_then(Process::again).is_some());
+        let status = (agents::named(&agent)?.desk_status)(status_file.as_ref()?, session.as_ref()?);
+        status.map(|status| is_alive && status.prompting)
+    };
+    let channel = deliver(dialing, &opening, size, limits::ASK_TIMEOUT)?;
+    Ok(Pending { paths, opening, size, is_prompt_open: &is_prompt_open, on_grant: &mut |_, _| {} }
+        .verdict(channel))
 }
 
-pub fn deliver(dialing: Dialing, opening: &Opening, size: usize, timeout: Duration) -> Result<Channel> {
+/// Waits for the daemon to have noted a report, which keeps one session's events in order.
+fn await_close(mut channel: Channel) {
+    let _ = channel.receive::<Reply>();
+}
+
+fn deliver(dialing: Dialing, opening: &Opening, size: usize, timeout: Duration) -> Result<Channel> {
     let mut channel = dialing.finish(timeout)?;
     channel.wire().set_timeout(timeout + Duration::from_millis(size as u64 / 5000));
     channel.send(opening)?;
     Ok(channel)
-}
-
-/// Tells `granted` of each wait that the daemon grants.
-pub fn await_verdict(channel: &mut Channel, mut granted: impl FnMut(Duration)) -> Option<Verdict> {
-    loop {
-        match channel.receive().ok()? {
-            Reply::Granted { ms } => {
-                let wait = Duration::from_millis(ms) + GRACE;
-                channel.wire().set_timeout(wait);
-                granted(wait);
-            }
-            Reply::Verdict(verdict) => return Some(verdict),
-        }
-    }
 }

@@ -63,7 +63,8 @@ pub fn run(agent: &'static Agent, describe: Describe) -> Result<()> {
     let paths = Paths::from_env()?;
     let mut listener =
         agent.listener(&paths).ok_or(Error::fixed("this agent has no plugin", "name one of its events"))?;
-    let (control, forwarder) = (ControlChannel::start(paths.clone()), Forwarder::start(paths, describe));
+    let (forwarder, forwarding) = Forwarder::start(paths.clone(), describe);
+    let control = ControlChannel::start(paths, forwarder.clone());
     while let Some(line) = read_line() {
         match serde_json::from_slice(&line) {
             Ok(FromPlugin::Event { name, id, payload }) => {
@@ -81,7 +82,8 @@ pub fn run(agent: &'static Agent, describe: Describe) -> Result<()> {
         control.forget(&origin);
         forwarder.send(Job::Report(origin, Event::Ended), 0);
     }
-    forwarder.finish();
+    forwarder.send(Job::Finish, 0);
+    let _ = forwarding.join();
     Ok(())
 }
 

@@ -85,6 +85,11 @@ impl Paths {
         ["history.1.jsonl", "history.jsonl"].map(|name| self.state.join(name))
     }
 
+    /// The sessions that the daemon knows, for the next daemon.
+    pub fn sessions(&self) -> PathBuf {
+        self.state.join("sessions")
+    }
+
     /// The tmux sockets of agents that reins started.
     pub fn runs(&self) -> PathBuf {
         self.state.join("runs")

@@ -1,6 +1,7 @@
 //! Other processes: whether they live, who started them, and running one with a time limit.
 
 use super::{Context, Result, clock, file, os, poll};
+use serde::{Deserialize, Serialize};
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
 use std::iter::successors;
@@ -11,7 +12,7 @@ use std::thread;
 use std::time::Duration;
 
 /// A process as it was seen once.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Process {
     pub pid: u32,
     pub parent: u32,

@@ -55,6 +55,13 @@ pub fn load_or_default<T: DeserializeOwned + Default>(path: &Path, version: u32)
     Ok(decode(path, json(path, version, bytes.as_deref())?).unwrap_or_default())
 }
 
+/// Writes a file that can be done without. Only one from a later release is left alone.
+pub fn replace(path: &Path, version: u32, content: &impl Serialize) -> Result<()> {
+    let encoded = serde_json::to_vec(&Versioned { version, content }).context("cannot encode the state")?;
+    file::update(path, usize::MAX >> 1, |bytes| json(path, version, bytes).map(|_| Some(encoded.clone())))
+        .map(drop)
+}
+
 /// Applies `change` to the file's content, under [`file::update`]'s rules.
 pub fn update<T, R>(path: &Path, version: u32, mut change: impl FnMut(&mut T) -> R) -> Result<R>
 where

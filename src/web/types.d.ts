@@ -105,6 +105,10 @@ declare namespace Api {
     session?: SessionId,
     agent: string,
     project: string,
+    title?: string,
+    path?: string,
+    branch?: string,
+    worktree?: string,
     tool?: string,
     text: string,
     outcome?: Outcome,
@@ -203,6 +207,10 @@ declare namespace Api {
     session: SessionId | null,
     agent: string,
     project: string,
+    title?: string,
+    path?: string,
+    branch?: string,
+    worktree?: string,
     tool: string,
     wait: Wait,
     silence: Silence,
@@ -243,7 +251,13 @@ declare namespace Api {
     agent: string,
     project: string,
     path: string,
+    title?: string,
+    branch?: string,
+    worktree?: string,
     state: State,
+    turn?: Turn,
+    unread?: boolean,
+    successor?: SessionId,
     status?: string,
     rank?: number,
     since: number,
@@ -287,6 +301,13 @@ declare namespace Api {
     no_send: string | null,
     no_stop: string | null,
   };
+
+  type Turn = "none"
+    | "running"
+    | "finished"
+    | "stopped"
+    | "failed"
+    | "unknown";
 
   type Update = { "type": "ready", number: number, }
     | { "type": "frame" } & Frame

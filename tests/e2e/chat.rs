@@ -207,6 +207,6 @@ fn a_reader_of_the_state_folder_gets_no_line_to_hear_messages_on() {
     let home = Home::new();
     let _daemon = home.serve(&[]);
     let mut channel = Dialing::socket(&Paths::under(home.path().into())).unwrap().finish(TIMEOUT).unwrap();
-    channel.send(&Opening::Control(Vec::new())).unwrap();
+    channel.send(&Opening::Control).unwrap();
     assert_eq!(channel.receive::<Result<(), Refusal>>().unwrap().unwrap_err().error, Code::Forbidden);
 }

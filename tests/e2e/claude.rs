@@ -57,8 +57,8 @@ fn in_the_tui_a_deny_reaches_the_model_and_an_allow_runs_the_command() {
     let request = rig.phone.request();
     rig.phone.allow(&request);
     rig.phone.expect(json!({"type": "resolved", "outcome": "allowed", "confirmed": true}));
-    assert!(rig.ran());
     rig.phone.session("idle");
+    assert!(rig.ran());
     desk.say("FAIL 429");
     assert_has(&rig.phone.session("failed"), "message", "429");
     drop(desk);

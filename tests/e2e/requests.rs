@@ -164,7 +164,7 @@ fn an_event_withdraws_only_the_card_of_its_own_session_subagent_and_call() {
     a_hook.finish().assert_silent();
     assert_eq!(
         phone.expect(json!({"type": "resolved"})),
-        json!({"type": "resolved", "id": a["id"], "outcome": "desk", "confirmed": true, "by": null, "machine": a["machine"]})
+        json!({"type": "resolved", "id": a["id"], "outcome": "desk", "confirmed": true, "by": null, "result": "Answered at the desk", "machine": a["machine"]})
     );
     home.report(&payload("Stop"));
     b_hook.finish().assert_silent();

@@ -27,7 +27,6 @@ fn a_session_is_followed_from_start_to_end() {
         ),
         ("Notification.elicitation_response", json!({"state": "running", "waiting": null})),
         ("Stop", json!({"state": "idle", "message": "ECHO: \"Hello,\\nthis is two lines\""})),
-        ("Notification.idle_prompt", json!({"state": "needs_you"})),
         ("UserPromptSubmit", json!({"state": "running"})),
         ("Interrupt.user-stop", json!({"state": "idle"})),
         (

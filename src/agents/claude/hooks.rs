@@ -10,6 +10,7 @@ use crate::agents::origin;
 use crate::protocol::hook::{Ask, Origin, Subject};
 use crate::protocol::limits::HOOK_TIMEOUT_SECS;
 use crate::protocol::{Silence, Wait};
+use crate::sys::process::Process;
 use std::env;
 
 pub static HOOKS: Hooks = Hooks {
@@ -54,6 +55,10 @@ fn origin(payload: &HookPayload, origin: Origin) -> Option<Origin> {
         project: project.map_or_else(|| origin.cwd.clone(), |folder| origin::folder(folder.as_ref())),
         pid,
         headless: env::var("CLAUDE_CODE_ENTRYPOINT").is_ok_and(|entry| entry == "sdk-cli"),
+        // Another program that speaks these hooks may well have several sessions.
+        is_exclusive: payload.text("source").is_some_and(|source| {
+            source == "clear" || status_file.as_ref().is_some_and(|file| file.exists())
+        }),
         status_file: status_file.filter(|file| file.to_str().is_some()),
         ..origin
     })
@@ -62,7 +67,12 @@ fn origin(payload: &HookPayload, origin: Origin) -> Option<Origin> {
 fn adjust_request(payload: &HookPayload, origin: &Origin, ask: &mut Ask) {
     // A subagent runs in the background, where the dialog appears only once the hook has ended.
     let attended = env::var("CLAUDE_CODE_SESSION_ATTENDED").is_ok_and(|attended| attended == "1");
-    if attended && !ask.gate && !origin.headless && origin.subagent.is_none() {
+    // A program that drives Claude Code through its SDK is asked at the same time as this hook.
+    let has_host_dialog = || {
+        let arguments = origin.pid.and_then(Process::find).and_then(|process| process.arguments());
+        arguments.is_some_and(|all| all.iter().any(|word| word.starts_with("--permission-prompt-tool")))
+    };
+    if !ask.gate && !origin.headless && origin.subagent.is_none() && (attended || has_host_dialog()) {
         ask.wait = Wait::Shared;
     }
     let asks_in_every_mode = matches!(ask.subject, Subject::Questions(_) | Subject::Plan(_));

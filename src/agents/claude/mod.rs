@@ -4,6 +4,7 @@ mod edits;
 mod hooks;
 mod host;
 mod plain;
+mod record;
 mod status;
 mod transcript;
 mod typing;
@@ -45,6 +46,7 @@ pub static CLAUDE: Agent = Agent {
         stop: SteeringMethod::Keys(|keyboard, _| typing::stop(keyboard)),
     },
     running: status::running,
+    record: record::FORMAT,
     desk_status: status::read,
     ..Agent::BASE
 };

@@ -5,12 +5,14 @@
 
 use super::CLAUDE;
 use crate::agents::origin;
-use crate::protocol::hook::{Event, Origin};
-use crate::protocol::{DeskStatus, SessionId};
+use crate::protocol::SessionId;
+use crate::protocol::evidence::DeskStatus;
+use crate::protocol::hook::Origin;
 use crate::sys::file;
 use crate::sys::paths::Paths;
 use crate::sys::process::Process;
 use serde::Deserialize;
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 #[derive(Deserialize)]
@@ -26,30 +28,37 @@ struct StatusFile {
 
 fn load(path: &Path) -> Option<StatusFile> {
     let status: StatusFile = serde_json::from_slice(&file::read(path, 1 << 16).ok()??).ok()?;
-    matches!(status.status.as_str(), "waiting" | "busy" | "idle").then_some(status)
+    matches!(status.status.as_str(), "waiting" | "busy" | "idle" | "shell").then_some(status)
 }
 
 pub fn read(path: &Path, session: &SessionId) -> Option<DeskStatus> {
     let StatusFile { session_id, status, status_updated_at: since, .. } = load(path)?;
     let ours = session_id.is_none_or(|id| id == *session);
-    ours.then_some(DeskStatus { prompting: status == "waiting", idle: status == "idle", since })
+    let (prompting, background) = (status == "waiting", status == "shell");
+    ours.then_some(DeskStatus { prompting, idle: background || status == "idle", background, since })
 }
 
-/// Each session at a desk, with the event that its hooks would last have sent.
-pub fn running(paths: &Paths) -> Vec<(Origin, Event)> {
+/// Each session at a desk.
+pub fn running(paths: &Paths) -> Vec<Origin> {
+    let transcripts = LazyCell::new(|| {
+        Vec::from_iter(CLAUDE.transcripts(paths, None).iter().flat_map(|folders| folders.list()))
+    });
     let session = |path: PathBuf| {
         let status = load(&path).filter(|status| status.entrypoint.as_deref() == Some("cli"))?;
         // A kill leaves the file behind, and the pid to any other program.
         let process = Process::find(status.pid?)?;
         process.arguments()?.first().filter(|program| program.contains("claude"))?;
-        let origin = Origin {
-            session: Some(status.session_id?),
+        let session = status.session_id?;
+        let transcript = transcripts.iter().find(|(id, _)| *id == session).map(|(_, path)| path.clone());
+        Some(Origin {
+            session: Some(session),
+            transcript,
+            is_exclusive: true,
             pid: status.pid,
             status_file: Some(path),
             pane: origin::pane_in(|name| process.variable(name)),
             ..origin::of(&CLAUDE, &status.cwd?)
-        };
-        Some((origin, if status.status == "idle" { Event::Started } else { Event::Working }))
+        })
     };
     let files = CLAUDE.config_dir(paths).join("sessions").read_dir().into_iter().flatten().flatten();
     files.filter_map(|entry| session(entry.path())).collect()

@@ -45,6 +45,7 @@ fn origin(_: &HookPayload, origin: Origin) -> Option<Origin> {
         // A hook runs in the session's folder, while `cwd` follows each command's own.
         project: env::current_dir().map_or_else(|_| origin.cwd.clone(), |folder| origin::folder(&folder)),
         pid,
+        is_exclusive: kind == Some(HostKind::Tui) && origin.subagent.is_none(),
         headless: kind == Some(HostKind::Headless),
         transcript: origin.transcript.filter(|_| origin.subagent.is_none()),
         pane: origin.pane.filter(|_| kind == Some(HostKind::Tui)),
@@ -58,7 +59,7 @@ fn before_tool(payload: &HookPayload, origin: Origin) -> Result<Option<Opening>>
     }
     let input = payload.input_value()?;
     let message = input["questions"][0]["question"].as_str().unwrap_or("Codex has a question").into();
-    Ok(Some(Opening::Report(origin, Event::NeedsYou { message, dialog: true })))
+    Ok(Some(Opening::Report(origin, Event::NeedsYou { message })))
 }
 
 fn tool_finished(payload: &HookPayload, origin: Origin) -> Result<Option<Opening>> {

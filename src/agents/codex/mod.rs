@@ -4,6 +4,7 @@ mod edits;
 mod hooks;
 mod host;
 mod notes;
+mod record;
 mod request;
 mod server;
 mod steering;
@@ -51,6 +52,6 @@ pub static CODEX: Agent = Agent {
             false => SteeringMethod::Command(steering::interrupt),
         },
     },
-    silent_failure: Some(transcript::failure),
+    record: record::FORMAT,
     ..Agent::BASE
 };

@@ -86,7 +86,7 @@ pub fn prompt(payload: &HookPayload, mut origin: Origin) -> Result<Option<Openin
     }
     if payload.hook.watch || equal.last().is_some_and(|call| call.gate == GateState::Unanswered) {
         let message = format!("Waiting at the desk: {}", call(payload)?.target);
-        let event = Event::NeedsYou { message, dialog: true };
+        let event = Event::NeedsYou { message };
         return Ok((!origin.headless).then_some(Opening::Report(origin, event)));
     }
     if let Some(&newest) = folders.last() {

@@ -1,4 +1,4 @@
-//! Codex's transcript: its chat, and the only sign that a turn has failed. Only `event_msg` lines are
+//! Codex's transcript, as a chat. Only `event_msg` lines are
 //! read, since the others record injected context as messages from the user.
 
 use super::notes::Notes;
@@ -6,7 +6,7 @@ use super::{CODEX, PATCH_TOOL, SHELL_TOOL};
 use crate::agents::transcript::content::{self, list, string, text, unless_blank};
 use crate::agents::transcript::{TranscriptFolders, TranscriptFormat};
 use crate::protocol::chat::{Edit, Said, ToolCall};
-use crate::protocol::limits::{TRANSCRIPT_TAIL_BYTES, TURN_SEARCH_BYTES};
+use crate::protocol::limits::TURN_SEARCH_BYTES;
 use crate::sys::paths::Paths;
 use serde_json::{Value, json};
 use std::path::Path;
@@ -38,7 +38,7 @@ fn read(line: Value) -> Vec<Said> {
     let event = event(line).unwrap_or_default();
     match event["type"].as_str() {
         Some("item_completed") => item(&event["item"]),
-        Some("task_complete") => Vec::from_iter(cause(&event).map(Said::Failure)),
+        Some("task_complete") => Vec::from_iter(failure_cause(&event).map(Said::Failure)),
         Some("turn_aborted") => vec![Said::Note(content::INTERRUPTED.into())],
         _ => Vec::new(),
     }
@@ -98,21 +98,11 @@ fn patch(item: &Value) -> Said {
     })
 }
 
-fn cause(end: &Value) -> Option<String> {
+pub fn failure_cause(end: &Value) -> Option<String> {
     let message = end["error"]["message"].as_str()?;
     // Some messages are the API's response, whole.
     let response: Value = serde_json::from_str(message).unwrap_or_default();
     Some(response["error"]["message"].as_str().unwrap_or(message).into())
-}
-
-/// The cause, if the newest turn has ended in an error.
-pub fn failure(paths: &Paths, transcript: &Path) -> Option<String> {
-    let boundary = |line: Vec<u8>| {
-        let line = String::from_utf8(line).ok().filter(|line| line.contains("\"task_"))?;
-        let event = event(serde_json::from_str(&line).ok()?)?;
-        matches!(event["type"].as_str()?, "task_started" | "task_complete").then_some(event)
-    };
-    cause(&folders(paths).open(transcript).ok()??.tail(TRANSCRIPT_TAIL_BYTES).find_map(boundary)?)
 }
 
 /// Whether a model of Codex's own decides on approvals in the newest turn, so that no person is asked.
@@ -130,43 +120,4 @@ pub fn reviews_by_itself(paths: &Paths, transcript: &Path) -> bool {
             turn["approvals_reviewer"] == "auto_review" && turn["approval_policy"] != "untrusted"
         },
     )
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::sys::file;
-    use std::fs;
-
-    const ENDINGS: &str = include_str!("../../../tests/payloads/codex/rollout.endings.jsonl");
-    const QUIET: &str = include_str!("../../../tests/payloads/codex/rollout.jsonl");
-
-    fn read(home: &Path, name: &str, text: &str) -> Option<String> {
-        file::write(&home.join(name), text.as_bytes()).unwrap();
-        failure(&Paths::under(home.into()), &home.join(name))
-    }
-
-    #[test]
-    fn only_the_newest_turn_counts_and_only_if_it_is_near_the_end() {
-        let home = tempfile::tempdir().unwrap();
-        let read = |text: String| read(home.path(), ".codex/sessions/a.jsonl", &text);
-        let filler = "{}\n".repeat(TRANSCRIPT_TAIL_BYTES / 2);
-        assert_eq!(read(format!("{filler}{QUIET}{ENDINGS}{{\"half")).as_deref(), Some("mock error 400"));
-        assert_eq!(read(format!("{ENDINGS}{QUIET}")), None);
-        assert_eq!(read(format!("{ENDINGS}{}\n", QUIET.lines().nth(1).unwrap())), None);
-        assert_eq!(read(format!("{ENDINGS}{filler}")), None);
-    }
-
-    #[test]
-    fn nothing_outside_the_sessions_folder_is_read_nor_anything_but_a_file() {
-        let home = tempfile::tempdir().unwrap();
-        let (home, sessions) = (home.path(), home.path().join(".codex/sessions"));
-        assert_eq!(read(home, ".codex/other.jsonl", ENDINGS), None);
-        fs::create_dir(&sessions).unwrap();
-        std::os::unix::fs::symlink("../other.jsonl", sessions.join("link.jsonl")).unwrap();
-        nix::unistd::mkfifo(&sessions.join("pipe.jsonl"), nix::sys::stat::Mode::S_IRWXU).unwrap();
-        for name in ["link.jsonl", "../other.jsonl", "pipe.jsonl"] {
-            assert_eq!(failure(&Paths::under(home.into()), &sessions.join(name)), None, "{name}");
-        }
-    }
 }

@@ -1,9 +1,10 @@
 //! Turns a hook's payload into a report or a request.
 
 use super::{HookPayload, Meaning};
-use crate::agents::tools::{self, ToolInput, ToolKind};
+use crate::agents::tools::{self, ToolInput, ToolKind, Tools};
 use crate::agents::{digest, origin};
 use crate::protocol::hook::{Ask, Call, Event, Opening, Origin};
+use crate::protocol::limits::SUMMARY_CHARS;
 use crate::protocol::{Silence, Wait};
 use crate::sys::Result;
 use std::path::{Path, PathBuf};
@@ -15,26 +16,38 @@ pub fn origin(payload: &HookPayload) -> Result<Origin> {
         subagent: payload.optional("agent_id")?,
         transcript: payload.text("transcript_path").map(PathBuf::from),
         pane: origin::pane(),
+        title: payload.text("session_title"),
+        // A prompt that starts with a tag is one that the agent has made for itself.
+        prompt: payload
+            .text("prompt")
+            .filter(|text| !text.starts_with('<'))
+            .map(|text| text.chars().take(SUMMARY_CHARS).collect()),
         ..origin::of(payload.agent, Path::new(&payload.text("cwd").unwrap_or_default()))
     })
 }
 
-/// A prompt's payload has no call id, so a call is identified by its input. Two kinds of tool change
-/// theirs while they run: questions gain answers, and a plan's becomes empty.
+/// A prompt's payload has no call id, so a call is identified by its input too.
 pub fn call(payload: &HookPayload) -> Result<Call> {
-    let mut input = payload.input()?;
-    match payload.tool_kind() {
+    call_with(payload, &lasting_input(payload.tool_kind(), payload.input()?))
+}
+
+/// Two kinds of tool change their input while they run: questions gain answers, and a plan's becomes empty.
+pub fn lasting_input(kind: Option<ToolKind>, mut input: ToolInput) -> ToolInput {
+    match kind {
         Some(ToolKind::Questions { list }) => input.retain(|name, _| name == list),
         Some(ToolKind::Plan { .. }) => input.clear(),
         _ => {}
     }
-    call_with(payload, &input)
+    input
 }
 
 /// The payload's call, identified by this `input`.
 pub fn call_with(payload: &HookPayload, input: &ToolInput) -> Result<Call> {
-    let tool = payload.tool()?;
-    Ok(Call { key: format!("{:x}", digest(input)), target: payload.agent.tools.target(&tool, input), tool })
+    Ok(Call { id: payload.text("tool_use_id"), ..identify(&payload.agent.tools, payload.tool()?, input) })
+}
+
+pub fn identify(tools: &Tools, tool: String, input: &ToolInput) -> Call {
+    Call { id: None, key: format!("{:x}", digest(input)), target: tools.target(&tool, input), tool }
 }
 
 /// The request for the payload's call, given its input.
@@ -59,9 +72,7 @@ pub fn by_meaning(payload: &HookPayload, origin: Origin) -> Result<Option<Openin
             let ask = request(payload, &origin, payload.input()?)?;
             return Ok(Some(Opening::Ask(origin, Box::new(ask))));
         }
-        Meaning::Prompt => {
-            Event::NeedsYou { message: format!("{} needs your permission", origin.label), dialog: true }
-        }
+        Meaning::Prompt => Event::NeedsYou { message: format!("{} needs your permission", origin.label) },
         Meaning::BeforeTool => Event::ToolStarted(call(payload)?),
         Meaning::ToolFinished => Event::ToolFinished(call(payload)?),
         Meaning::ToolFailed => Event::ToolFailed { call: call(payload)?, error: text("error") },
@@ -69,7 +80,8 @@ pub fn by_meaning(payload: &HookPayload, origin: Origin) -> Result<Option<Openin
         Meaning::BatchEnded => {
             Event::CallsEnded(payload.nested("tool_calls")?.iter().map(call).collect::<Result<_>>()?)
         }
-        Meaning::SessionStarted => Event::Started,
+        Meaning::SessionStarted if matches!(&*text("source"), "" | "startup" | "clear") => Event::Started,
+        Meaning::SessionStarted => Event::Resumed,
         Meaning::SessionEnded => Event::Ended,
         Meaning::TurnStarted => Event::Working,
         Meaning::TurnFinished => Event::Finished { message: text("last_assistant_message") },
@@ -81,8 +93,9 @@ pub fn by_meaning(payload: &HookPayload, origin: Origin) -> Result<Option<Openin
         Meaning::SubagentEnded => Event::SubagentEnded,
         Meaning::Notification => match &*text("notification_type") {
             "elicitation_response" | "elicitation_complete" => Event::Working,
-            "auth_success" => return Ok(None),
-            kind => Event::NeedsYou { message: text("message"), dialog: kind != "idle_prompt" },
+            // An agent that merely waits for its next prompt is not blocked.
+            "auth_success" | "idle_prompt" => return Ok(None),
+            _ => Event::NeedsYou { message: text("message") },
         },
     };
     Ok(Some(Opening::Report(origin, event)))

@@ -64,6 +64,7 @@ struct EventInfo {
     #[serde(rename = "parentID")]
     parent: Option<SessionId>,
     permission: Vec<Rule>,
+    title: Option<String>,
     role: String,
     agent: String,
     finish: Option<String>,
@@ -106,7 +107,14 @@ impl plugin::Listener for OpenCodeListener {
         let events = match event {
             "session.created" | "session.updated" => {
                 (session.origin.parent, session.rules) = (payload.info.parent, payload.info.permission);
-                Vec::from_iter((event == "session.created").then_some(Event::Started))
+                // OpenCode gives a session its date as a title until a model has named it.
+                let title = payload.info.title.filter(|title| !title.starts_with("New session - "));
+                let is_renamed = std::mem::replace(&mut session.origin.title, title) != session.origin.title;
+                Vec::from_iter(if event == "session.created" {
+                    Some(Event::Started)
+                } else {
+                    is_renamed.then_some(Event::Renamed)
+                })
             }
             "message.updated" if payload.info.role == "assistant" => {
                 session.reply_changed(payload.info.agent, payload.info.finish)

@@ -46,6 +46,7 @@ pub fn request(session: &OpenCodeSession, asked: PromptEvent) -> PluginRequest {
     };
     let reason = tools::take_reason(&subject, &mut details);
     let call = Call {
+        id: None,
         tool: permission.clone().unwrap_or(QUESTION_TOOL.into()),
         key: id.clone(),
         target: tool.map_or_else(|| patterns.join(", "), |tool| tool.call.target.clone()),

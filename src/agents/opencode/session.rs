@@ -41,7 +41,10 @@ struct TurnProgress {
 
 impl RunningCall {
     pub fn new(name: &str, id: &str, args: Map<String, Value>) -> Self {
-        Self { call: Call { tool: name.into(), key: id.into(), target: TOOLS.target(name, &args) }, args }
+        Self {
+            call: Call { id: None, tool: name.into(), key: id.into(), target: TOOLS.target(name, &args) },
+            args,
+        }
     }
 }
 

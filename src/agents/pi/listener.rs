@@ -41,6 +41,8 @@ struct PiEvent {
     title: Option<String>,
     reply: PiMessage,
     aborted: bool,
+    /// Whether the session has no message yet.
+    is_empty: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -77,13 +79,17 @@ impl plugin::Listener for PiListener {
     fn handle(&mut self, event: &str, text: &str) -> Result<Vec<ListenerOutput>> {
         if event == "hello" {
             let PiHello { pid, session, transcript, cwd, headless } = parse(text)?;
-            self.origin =
-                Origin { session: Some(session), transcript, ..plugin::origin(&PI, pid, &cwd, headless) };
+            self.origin = Origin {
+                session: Some(session),
+                transcript,
+                is_exclusive: true,
+                ..plugin::origin(&PI, pid, &cwd, headless)
+            };
             return Ok(vec![ListenerOutput::Active(self.origin.clone())]);
         }
         let payload: PiEvent = parse(text)?;
         let target = PI.tools.target(&payload.tool_name, &payload.input);
-        let call = Call { tool: payload.tool_name, key: payload.tool_call_id, target };
+        let call = Call { id: None, tool: payload.tool_name, key: payload.tool_call_id, target };
         let event = match event {
             "tool_call" => {
                 return Ok(vec![ListenerOutput::Ask(request::read(
@@ -93,7 +99,8 @@ impl plugin::Listener for PiListener {
                     &self.home,
                 ))]);
             }
-            "session_start" => Event::Started,
+            "session_start" if payload.is_empty => Event::Started,
+            "session_start" => Event::Resumed,
             "agent_start" => {
                 self.working = true;
                 Event::Working
@@ -105,10 +112,9 @@ impl plugin::Listener for PiListener {
                 None => Event::ToolFinished(call),
             },
             // Between turns, a dialog is one that the person at the desk has just opened.
-            "ui_prompt_start" if self.working => Event::NeedsYou {
-                message: payload.title.unwrap_or("Pi is showing a dialog".into()),
-                dialog: true,
-            },
+            "ui_prompt_start" if self.working => {
+                Event::NeedsYou { message: payload.title.unwrap_or("Pi is showing a dialog".into()) }
+            }
             "ui_prompt_end" if self.working => Event::Working,
             "agent_end" => {
                 self.reply = payload.reply;

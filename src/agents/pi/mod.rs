@@ -6,6 +6,7 @@ mod request;
 mod transcript;
 
 use super::plugin::Plugin;
+use super::record::{Fact, RecordFormat};
 use super::tools::{EditFields, ToolKind, Tools};
 use super::{Ability, Agent, ConfigFolder, Integration, steering};
 
@@ -41,5 +42,16 @@ pub static PI: Agent = Agent {
     next_step: Some("restart Pi, or type /reload there; it asks you about calls only with --gate tools"),
     transcript: Some(transcript::FORMAT),
     steering: |_| steering::BY_PLUGIN,
+    record: RecordFormat {
+        facts: |line| {
+            Vec::from_iter(
+                line["name"]
+                    .as_str()
+                    .filter(|_| line["type"] == "session_info")
+                    .map(|name| Fact::Named(name.into())),
+            )
+        },
+        ..RecordFormat::BASE
+    },
     ..Agent::BASE
 };

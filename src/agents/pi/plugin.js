@@ -5,9 +5,11 @@ import { ignoringErrors, Relay, SETTINGS } from "../plugin/relay.js";
 
 const GATED = ["bash", "write", "edit"];
 
-/** What reins reads of each event. @type {Record<string, (event: any) => object>} */
+/** What reins reads of each event. @type {Record<string, (event: any, context: any) => object>} */
 const FORWARDED = {
-  session_start: () => ({}),
+  session_start: (_, { sessionManager }) => ({
+    isEmpty: !sessionManager.getEntries().some((/** @type {any} */ entry) => entry.type === "message"),
+  }),
   agent_start: () => ({}),
   tool_execution_start: ({ toolName, toolCallId, args }) => ({ toolName, toolCallId, input: args }),
   tool_execution_end: ({ toolName, toolCallId, isError, result }) => ({
@@ -88,7 +90,7 @@ export default function (pi) {
   }
 
   for (const [name, read] of Object.entries(FORWARDED)) {
-    pi.on(name, ignoringErrors((event, context) => relayOf(context).send(name, read(event))));
+    pi.on(name, ignoringErrors((event, context) => relayOf(context).send(name, read(event, context))));
   }
   pi.on("input", ignoringErrors(({ source }) => void (source === "extension" && onTaken?.())));
   if (SETTINGS.gate === "tools") pi.on("tool_call", ignoringErrors(gate));

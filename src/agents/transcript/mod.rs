@@ -15,7 +15,7 @@ use crate::sys::paths::Paths;
 use lines::ReverseLines;
 use serde_json::Value;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read, Seek};
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 
@@ -138,16 +138,43 @@ impl Transcript {
         (records, lines.position())
     }
 
+    /// The lines after a checkpoint, oldest first, and the checkpoint after them. Without a valid one, or
+    /// when that would be too much, only the newest lines.
+    pub fn lines_since(&self, start: Option<Checkpoint>) -> (impl Iterator<Item = Value>, Checkpoint) {
+        let end = self.end();
+        let floor = match start.filter(|&start| self.has(start)) {
+            Some(start) => start.offset.max(end.offset.saturating_sub(limits::PAGE_SEARCH_BYTES as u64)),
+            None => end.offset.saturating_sub(limits::TRANSCRIPT_TAIL_BYTES as u64),
+        };
+        let lines: Vec<_> =
+            ReverseLines::new(&self.file, floor, end.offset).filter_map(|line| line.bytes).collect();
+        (lines.into_iter().rev().filter_map(|line| parse(&line).ok()), end)
+    }
+
     /// The lines that end in the last `bytes`, the newest first.
     pub fn tail(&self, bytes: usize) -> impl Iterator<Item = Vec<u8>> {
         let floor = self.size.saturating_sub(bytes as u64);
         ReverseLines::new(&self.file, floor, self.size).filter_map(|line| line.bytes)
     }
 
+    /// The lines near the start.
+    fn head(&self) -> impl Iterator<Item = Value> {
+        let mut file = &self.file;
+        let length = file.rewind().map_or(0, |()| limits::TRANSCRIPT_LINE_BYTES as u64);
+        let lines = BufReader::new(file.take(length)).split(b'\n').map_while(std::io::Result::ok);
+        lines.filter_map(|line| parse(&line).ok())
+    }
+
     /// The session's working folder, if a line near the start names it.
     pub fn cwd(&self) -> Option<String> {
-        let start = BufReader::new((&self.file).take(limits::TRANSCRIPT_LINE_BYTES as u64));
-        let mut lines = start.split(b'\n').map_while(std::io::Result::ok);
-        lines.find_map(|line| Some(parse(&line).ok()?.pointer(self.format.cwd_pointer)?.as_str()?.to_owned()))
+        self.head().find_map(|line| Some(line.pointer(self.format.cwd_pointer)?.as_str()?.to_owned()))
+    }
+
+    /// The first thing that the user said, other than a command to the agent itself.
+    pub fn first_message(&self) -> Option<String> {
+        self.head().flat_map(self.format.read).find_map(|said| match said {
+            Said::User(text) if !text.starts_with(['/', '!']) => Some(text),
+            _ => None,
+        })
     }
 }

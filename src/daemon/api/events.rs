@@ -4,7 +4,7 @@ use crate::card;
 use crate::daemon::http::{RouteCall, Sink};
 use crate::daemon::state::hub::Stream;
 use crate::daemon::state::queued_event::QueuedEvent;
-use crate::daemon::state::{Daemon, desks};
+use crate::daemon::state::{Daemon, probes};
 use crate::protocol::api::{Event, Hello};
 use crate::protocol::limits;
 use crossbeam_channel::{Receiver, RecvTimeoutError};
@@ -17,7 +17,7 @@ pub fn follow(call: &RouteCall, mut sink: Sink) {
     let [present, once] =
         ["present", "once"].map(|name| call.head.parameter(name).is_some_and(|value| value.is_empty()));
     // Nobody may have looked for a long time, and the snapshot should not list the dead.
-    desks::look(daemon, true);
+    probes::look(daemon, true);
     let (queue, events) = crossbeam_channel::bounded(limits::QUEUED_EVENTS);
     let stream = Stream { queue, caller: call.caller.clone(), wire: sink.wire().clone() };
     let (id, snapshot) = daemon.hub.with(|state, now| {

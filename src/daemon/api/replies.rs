@@ -3,7 +3,7 @@
 use crate::agents::tools::quote_choice;
 use crate::card;
 use crate::daemon::http::{Response, RouteCall};
-use crate::daemon::state::{desks, streams};
+use crate::daemon::state::{probes, streams};
 use crate::protocol::api::{Answer, Decision, Refusal, Released, Reply, Status};
 use crate::protocol::limits;
 
@@ -18,6 +18,7 @@ pub fn reply(call: &RouteCall) -> Result<Response, Refusal> {
                 call.daemon.unlocks.prolong(&call.caller);
             }
         }
+        Reply::Read { session, since } => hub.with(|state, now| state.inbox.mark_read(&session, since, now)),
         Reply::Answer(answer) => {
             // The watcher may not have noticed yet that this shim has gone.
             let shim = hub.with(|state, _| state.waiters.get(&answer.id).map(|waiter| waiter.wire.clone()));
@@ -55,7 +56,7 @@ fn shown(answer: &Answer) -> Option<String> {
 
 pub fn status(call: &RouteCall) -> Result<Response, Refusal> {
     let daemon = call.daemon;
-    desks::look(daemon, true);
+    probes::look(daemon, true);
     streams::prune(daemon);
     let (machine, listen) = (daemon.machine(), daemon.address.to_string());
     Ok(Response::json(&daemon.hub.with(|state, now| Status {

@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 /// The caller's terminal with this id.
 fn find(call: &RouteCall, id: &str) -> Result<Arc<Terminal>, Refusal> {
-    let found = call.daemon.terminals.find(&call.actor()?.id, |open| open.id == id);
+    let found = call.daemon.terminals.of(&call.actor()?.id).into_iter().find(|open| open.id == id);
     Ok(found.ok_or_else(|| Refusal::gone("this terminal has ended"))?.terminal)
 }
 
@@ -61,7 +61,14 @@ pub fn open(call: &RouteCall) -> Result<Response, Refusal> {
     let opening =
         opening.ok_or_else(|| Refusal::new(Code::Busy, "this terminal is still opening; try again"))?;
     let has_room = terminals.make_room(&device, &place);
-    let found = match terminals.find(&device, |open| open.place == place) {
+    // A shell that was opened from a session stays that of the session's successor.
+    let is_here = |other: &Place| match (other, &place) {
+        (Place::Folder(one), Place::Folder(two)) => {
+            daemon.hub.with(|state, _| state.inbox.latest_successor(one) == state.inbox.latest_successor(two))
+        }
+        _ => *other == place,
+    };
+    let found = match terminals.of(&device).into_iter().find(|open| is_here(&open.place)) {
         Some(found) => found,
         None => {
             has_room?;

@@ -1,129 +1,191 @@
-//! Where each session runs, and looking there.
+//! Where each session runs: a desk for each process that has it open.
 //!
 //! A sandboxed agent can send any hook, so a pane is believed only from a descendant of the process
 //! that it is claimed for.
 
-use super::hub::{self, State};
+use super::hub::State;
 use super::{Daemon, intake};
+use crate::agents::record::RecordReader;
 use crate::agents::steering::{SteeringMethod, SteeringMethods};
-use crate::agents::{self, Agent};
-use crate::inbox::{Now, Observation, Probe, Source};
-use crate::protocol::hook::{Event, Origin, Pane};
-use crate::protocol::{DeskStatus, SessionId};
+use crate::agents::transcript::TranscriptFolders;
+use crate::agents::{self, Agent, Integration};
+use crate::inbox::{Now, RecordKind, Source};
+use crate::protocol::SessionId;
+use crate::protocol::evidence::{DeskStatus, TurnRecord};
+use crate::protocol::hook::{Origin, Pane};
 use crate::sys::process::{self, Process};
-use crate::sys::{Error, Result, presence};
-use std::collections::HashMap;
+use crate::sys::{Error, Result};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-/// What is known of a session's surroundings.
-#[derive(Clone)]
+/// What is known of the surroundings of one process of a session.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Desk {
+    #[serde(serialize_with = "agent_name", deserialize_with = "named_agent")]
     pub agent: Option<&'static Agent>,
     pub process: Option<Process>,
     pub pane: Option<Pane>,
+    /// Whether its process has turned to another session, which the pane now shows.
+    is_hidden: bool,
     pub headless: bool,
     /// The project's root, unescaped.
     pub folder: PathBuf,
     status_file: Option<PathBuf>,
     /// As a hook claimed. Whoever reads it checks where it is.
     pub transcript: Option<PathBuf>,
+    record: RecordKind,
+    /// With what it has read so far, escaped.
+    #[serde(skip)]
+    pub reader: Arc<Mutex<(RecordReader, Arc<TurnRecord>)>>,
 }
 
-/// The desk of the session that a hook, sent by the process `peer`, speaks for.
-pub fn find(daemon: &Daemon, origin: &Origin, peer: Option<u32>) -> Option<Arc<Desk>> {
-    let session = origin.session.as_ref()?;
+fn agent_name<S: Serializer>(agent: &Option<&'static Agent>, to: S) -> Result<S::Ok, S::Error> {
+    agent.map(|agent| agent.name).serialize(to)
+}
+
+fn named_agent<'de, D: Deserializer<'de>>(from: D) -> Result<Option<&'static Agent>, D::Error> {
+    Ok(Option::<String>::deserialize(from)?.and_then(|name| agents::named(&name)))
+}
+
+/// The desks of each live session, with the one last heard from at the end.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Desks(BTreeMap<SessionId, Vec<Arc<Desk>>>);
+
+impl Desks {
+    /// The desk to read and steer a session at: the one last heard from, unless that is a headless run.
+    pub fn get(&self, session: &SessionId) -> Option<&Arc<Desk>> {
+        self.all(session).iter().max_by_key(|desk| !desk.headless)
+    }
+
+    pub fn all(&self, session: &SessionId) -> &[Arc<Desk>] {
+        self.0.get(session).map_or(&[], Vec::as_slice)
+    }
+
+    /// Each session, with the desk that [`Desks::get`] gives.
+    pub fn iter(&self) -> impl Iterator<Item = (&SessionId, &Arc<Desk>)> {
+        self.0.keys().filter_map(|session| Some((session, self.get(session)?)))
+    }
+
+    pub fn remove(&mut self, session: &SessionId) {
+        self.0.remove(session);
+    }
+
+    pub fn retain(&mut self, is_live: impl Fn(&SessionId) -> bool) {
+        self.0.retain(|session, _| is_live(session));
+    }
+
+    pub fn remove_process(&mut self, session: &SessionId, pid: Option<u32>) {
+        self.0.get_mut(session).into_iter().for_each(|desks| desks.retain(|desk| desk.pid() != pid));
+    }
+}
+
+/// Where a hook, sent by the process `peer`, comes from, and the desk that it speaks for.
+pub fn find(daemon: &Daemon, origin: &Origin, peer: Option<u32>) -> Result<(Source, Option<Arc<Desk>>)> {
+    let mut source = intake::source(origin)?;
+    let Some(session) = &origin.session else { return Ok((source, None)) };
     // Over TCP, or from another pid namespace, a pid means nothing here.
     let pid = peer.and(origin.pid);
-    let vouched_pane = || {
-        let is_ancestor = |peer| process::lineage(peer).any(|ancestor| Some(ancestor.pid) == pid);
-        origin.pane.clone().filter(|_| !origin.headless && pid.and(peer).is_some_and(is_ancestor))
-    };
-    let is_same =
-        |known: &Arc<Desk>| pid.is_none() || known.process.as_ref().map(|process| process.pid) == pid;
-    let Some(mut known) = daemon.hub.with(|state, _| state.desks.get(session).cloned()).filter(is_same)
-    else {
-        return Some(Arc::new(Desk {
+    let (own, usual) = daemon.hub.with(|state, _| {
+        let own = state.desks.all(session).iter().find(|desk| pid.is_some() && desk.pid() == pid);
+        (own.cloned(), state.desks.get(session).cloned())
+    });
+    let process = pid.filter(|_| own.is_none()).and_then(Process::find);
+    let usual = usual.filter(|_| own.is_none() && process.is_none());
+    if pid.is_some() && usual.as_ref().is_some_and(|desk| desk.process.is_some()) {
+        return Err("its process has exited, and the session is open in another".into());
+    }
+    let mut desk = own.or(usual).unwrap_or_else(|| {
+        Arc::new(Desk {
             agent: agents::named(&origin.agent),
-            process: pid.and_then(Process::find),
-            pane: vouched_pane(),
+            process,
+            pane: None,
+            is_hidden: false,
             headless: origin.headless,
             folder: origin.project.clone(),
             status_file: origin.status_file.clone(),
-            transcript: origin.transcript.clone(),
-        }));
-    };
+            transcript: None,
+            record: RecordKind::None,
+            reader: Arc::default(),
+        })
+    });
     // The first hook that we heard may have been a subagent's, which names none. And one can move.
-    if origin.transcript.is_some() && origin.transcript != known.transcript {
-        Arc::make_mut(&mut known).transcript = origin.transcript.clone();
+    if origin.transcript.is_some() && origin.transcript != desk.transcript {
+        Arc::make_mut(&mut desk).transcript = origin.transcript.clone();
     }
     // On a busy machine, the first hook may have gone before its ancestors were looked at.
-    if known.pane.is_none()
-        && let Some(pane) = vouched_pane()
+    let is_ancestor = |peer| process::lineage(peer).any(|ancestor| Some(ancestor.pid) == pid);
+    if desk.pane.is_none()
+        && origin.pane.is_some()
+        && !origin.headless
+        && pid.and(peer).is_some_and(is_ancestor)
     {
-        Arc::make_mut(&mut known).pane = Some(pane);
+        Arc::make_mut(&mut desk).pane = origin.pane.clone();
     }
-    Some(known)
+    // An agent may write its record only after its first hook.
+    if desk.record == RecordKind::None {
+        Arc::make_mut(&mut desk).record = desk.find_record(daemon, session);
+    }
+    (source.worker.pid, source.record) = (desk.pid(), desk.record);
+    Ok((source, Some(desk)))
 }
 
-/// Remembers a session's desk. The hub forgets it when the session ends.
+/// Remembers a desk until its process leaves the session.
 pub fn remember(state: &mut State, source: &Source, desk: Option<Arc<Desk>>, now: Now) {
-    let Some((session, desk)) = source.session.clone().zip(desk) else { return };
-    let fails_silently =
-        desk.transcript.is_some() && desk.agent.is_some_and(|agent| agent.silent_failure.is_some());
-    let no_send = desk.way(|ways| ways.send).err().map(|cause| intake::reason(&cause));
-    state.inbox.describe(source, no_send, fails_silently, now);
-    state.desks.insert(session, desk);
+    let Some((session, desk)) = source.session.as_ref().zip(desk) else { return };
+    state.inbox.hear_from(source, now);
+    let desks = state.desks.0.entry(session.clone()).or_default();
+    desks.retain(|other| other.pid().is_some() && other.pid() != desk.pid());
+    desks.push(desk);
+    state.update_no_send(session, now);
 }
 
-/// Looks at the desks that are due it, or with `all` at every one, and tells the inbox.
-pub fn look(daemon: &Daemon, all: bool) {
-    let due: Vec<_> = daemon.hub.with(|state, now| {
-        let with_desk = |probe: Probe| Some((state.desks.get(&probe.session)?.clone(), probe));
-        state.inbox.probes(all, now).into_iter().filter_map(with_desk).collect()
-    });
-    due.iter().for_each(|(_, probe)| look_for_failure(daemon, &probe.session, all));
-    let mut inputs = HashMap::new();
-    let seen = due
-        .into_iter()
-        .map(|(desk, probe)| (probe.session.clone(), desk.observe(&probe, &mut inputs)))
-        .collect();
-    daemon.hub.with(|state, now| state.inbox.observe(&seen, now));
+/// A process that shows one session at a time has turned to `source`'s.
+pub fn turn_to(state: &mut State, source: &Source, now: Now) {
+    let mut changed = Vec::new();
+    for (session, desks) in &mut state.desks.0 {
+        let is_hidden = Some(session) != source.session.as_ref();
+        let is_its_own = |desk: &&mut Arc<Desk>| desk.pid().is_some() && desk.pid() == source.worker.pid;
+        for desk in desks.iter_mut().filter(is_its_own).filter(|desk| desk.is_hidden != is_hidden) {
+            Arc::make_mut(desk).is_hidden = is_hidden;
+            changed.push(session.clone());
+        }
+    }
+    changed.iter().for_each(|session| state.update_no_send(session, now));
 }
 
-/// A headless run that fails ends at once, so its last turn is looked at before it is forgotten.
-pub fn look_before_ending(daemon: &Daemon, source: &Source) {
-    source.session.iter().for_each(|session| look_for_failure(daemon, session, true));
-}
-
-fn look_for_failure(daemon: &Daemon, session: &SessionId, regardless: bool) {
-    let (desk, at) = daemon.hub.with(|state, now| {
-        (state.desks.get(session).filter(|_| state.inbox.suspects_failure(session, regardless)).cloned(), now)
-    });
-    let cause = desk.and_then(|desk| desk.agent?.silent_failure?(&daemon.paths, desk.transcript.as_ref()?));
-    if let Some(failure) = cause.map(|cause| intake::event(Event::Failed { cause })) {
-        daemon.hub.with(|state, now| state.inbox.found_failure(session, failure, at, now));
+impl State {
+    pub(super) fn update_no_send(&mut self, session: &SessionId, now: Now) {
+        let obstacle = self.desks.get(session).and_then(|desk| desk.way(|ways| ways.send).err());
+        self.inbox.set_no_send(session, obstacle.map(|cause| intake::reason(&cause)), now);
     }
 }
 
-/// Nobody who is typing at the desk is kept waiting for a push, so that must be known first.
-pub fn look_before_holding(daemon: &Daemon, source: &Source, desk: Option<&Arc<Desk>>) {
-    let Some((session, desk)) = source.session.clone().zip(desk) else { return };
-    if daemon.hub.with(|state, now| state.inbox.would_await_push(source, now)) {
-        let probe = Probe { session, typing: true };
-        let observation = desk.observe(&probe, &mut HashMap::new());
-        let seen: HashMap<SessionId, _> = [(probe.session, observation)].into();
-        daemon.hub.with(|state, now| state.inbox.observe(&seen, now));
+impl Daemon {
+    /// Where an agent's transcripts may be read, unless only its plugin can read them.
+    pub fn transcript_folders(&self, agent: &Agent) -> Option<TranscriptFolders> {
+        agent.transcripts(&self.paths, self.config.transcripts.as_deref())
     }
 }
 
 impl Desk {
-    /// The pane that it is in, and its agent.
+    pub fn pid(&self) -> Option<u32> {
+        self.process.as_ref().map(|process| process.pid)
+    }
+
+    /// The pane that shows it, and its agent.
     pub fn pane(&self) -> Result<(&Pane, &Process)> {
         const NO_PANE: Error = Error::fixed(
             "it is not in a tmux, zellij or herdr pane that reins knows",
             "start it with reins run",
         );
+        if self.is_hidden {
+            return Err(Error::fixed(
+                "its pane shows another conversation now",
+                "resume this one at the desk",
+            ));
+        }
         self.pane.as_ref().zip(self.process.as_ref()).ok_or(NO_PANE)
     }
 
@@ -142,20 +204,16 @@ impl Desk {
         (self.agent?.desk_status)(self.status_file.as_ref()?, session)
     }
 
-    /// `inputs` lets sessions under one tmux server share one question to it.
-    fn observe(&self, probe: &Probe, inputs: &mut HashMap<PathBuf, Option<u64>>) -> Observation {
-        let at = hub::now();
-        let process = self.process.as_ref().map(Process::again);
-        let status = self.status(&probe.session);
-        let mut last_input = || {
-            let process = process.as_ref()?.as_ref()?;
-            match &self.pane {
-                Some(Pane::Tmux { socket, .. }) => *inputs
-                    .entry(socket.clone())
-                    .or_insert_with(|| presence::last_input(process, Some(socket))),
-                _ => presence::last_input(process, None),
-            }
+    fn find_record(&self, daemon: &Daemon, session: &SessionId) -> RecordKind {
+        let has_transcript = |agent| {
+            let folders = daemon.transcript_folders(agent)?;
+            folders.open(self.transcript.as_ref()?).ok()?
         };
-        Observation { at, alive: process != Some(None), status, typed: probe.typing.then(&mut last_input) }
+        match self.agent {
+            Some(Agent { integration: Integration::Plugin(_), .. }) => RecordKind::Plugin,
+            Some(agent) if agent.record.marks_turns && has_transcript(agent).is_some() => RecordKind::Files,
+            _ if self.status(session).is_some() => RecordKind::Files,
+            _ => RecordKind::None,
+        }
     }
 }

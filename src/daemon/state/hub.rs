@@ -4,19 +4,19 @@
 //! that one write, so a crash loses no record of it, and goes to its shim whether or not the write worked.
 
 use super::Caller;
-use super::desks::Desk;
+use super::desks::Desks;
 use super::history::Log;
 use super::queued_event::QueuedEvent;
 use crate::inbox::{Effect, Inbox, Now};
 use crate::protocol::api::{self, Event};
 use crate::protocol::hook::Verdict;
-use crate::protocol::{DeviceId, RequestId, SessionId, Wake};
+use crate::protocol::{DeviceId, RequestId, Wake};
 use crate::sys::clock;
 use crate::sys::lock;
 use crate::sys::wire::Wire;
 use crossbeam_channel::Sender;
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::collections::{HashMap, VecDeque};
+use std::sync::Mutex;
 use std::time::Duration;
 
 /// What a hook's thread hears while it waits.
@@ -43,11 +43,12 @@ pub struct State {
     pub inbox: Inbox,
     pub waiters: HashMap<RequestId, Waiter>,
     pub streams: HashMap<u64, Stream>,
-    pub desks: HashMap<SessionId, Arc<Desk>>,
+    pub desks: Desks,
     /// Connections to close when their device is removed.
     pub device_links: Vec<(DeviceId, Wire)>,
     /// How long the watcher is sleeping for.
     pub pace: Duration,
+    pub is_stopping: bool,
 }
 
 impl State {
@@ -73,6 +74,8 @@ pub struct Hub {
     pub log: Log,
     /// Tells the watcher to reconsider its sleep.
     watcher: Sender<()>,
+    /// Tells the saver that a session has changed.
+    saver: Sender<()>,
     pushes: Sender<(Vec<DeviceId>, Wake)>,
 }
 
@@ -82,16 +85,23 @@ pub fn now() -> Now {
 }
 
 impl Hub {
-    pub fn new(inbox: Inbox, log: Log, watcher: Sender<()>, pushes: Sender<(Vec<DeviceId>, Wake)>) -> Self {
+    pub fn new(
+        inbox: Inbox,
+        log: Log,
+        watcher: Sender<()>,
+        saver: Sender<()>,
+        pushes: Sender<(Vec<DeviceId>, Wake)>,
+    ) -> Self {
         let state = State {
             inbox,
             waiters: HashMap::new(),
             streams: HashMap::new(),
-            desks: HashMap::new(),
+            desks: Desks::default(),
+            is_stopping: false,
             device_links: Vec::new(),
             pace: Duration::MAX,
         };
-        Self { state: Mutex::new(state), log, watcher, pushes }
+        Self { state: Mutex::new(state), log, watcher, saver, pushes }
     }
 
     pub fn wake_watcher(&self) {
@@ -102,9 +112,19 @@ impl Hub {
     pub fn with<T>(&self, act: impl FnOnce(&mut State, Now) -> T) -> T {
         let (mut entries, mut endings) = (Vec::new(), Vec::new());
         let mut state = lock(&self.state);
-        let result = act(&mut state, now());
-        for effect in state.inbox.take_effects() {
+        let now = now();
+        let result = act(&mut state, now);
+        let mut effects = VecDeque::from(state.inbox.take_effects());
+        while let Some(effect) = effects.pop_front() {
+            if matches!(effect, Effect::Broadcast(_) | Effect::Push(..)) {
+                let _ = self.saver.try_send(());
+            }
             match effect {
+                Effect::ForgetProcess(session, pid) => {
+                    state.desks.remove_process(&session, pid);
+                    state.update_no_send(&session, now);
+                    effects.extend(state.inbox.take_effects());
+                }
                 Effect::Broadcast(event) => state.broadcast(event),
                 Effect::Record(entry) => entries.push(entry),
                 Effect::Grant(id, until) => {
@@ -118,7 +138,7 @@ impl Hub {
                 Effect::Push(devices, wake) => drop(self.pushes.send((devices, wake))),
             }
         }
-        if let Some(pace) = state.inbox.pace().filter(|&pace| pace < state.pace) {
+        if let Some(pace) = state.inbox.pace(now).filter(|&pace| pace < state.pace) {
             state.pace = pace;
             self.wake_watcher();
         }

@@ -1,10 +1,11 @@
 //! The border between agents' text and everything else: past here it is escaped and bounded.
 
-use crate::inbox::{Asker, NewRequest, Source};
+use crate::inbox::{Asker, NewRequest, RecordKind, Source, Worker};
 use crate::protocol::api::Refusal;
 use crate::protocol::card::{Block, Card, Node};
+use crate::protocol::evidence::{CallEvidence, TurnEnd, TurnRecord};
 use crate::protocol::hook::{Ask, Call, Event, Origin, Subject};
-use crate::protocol::limits::{EXCERPT_CHARS, NAME_BYTES, SUMMARY_CHARS};
+use crate::protocol::limits::{EXCERPT_CHARS, NAME_BYTES, SUMMARY_CHARS, TITLE_CHARS};
 use crate::protocol::{Choice, Question};
 use crate::sys::{Error, Result, clock};
 use crate::{agents, card};
@@ -18,6 +19,11 @@ fn line(text: &str) -> String {
 
 fn excerpt(text: &str) -> String {
     card::excerpt(text, EXCERPT_CHARS)
+}
+
+/// `None` if it is blank.
+pub fn title(text: &str) -> Option<String> {
+    text.lines().map(str::trim).find(|line| !line.is_empty()).map(|line| card::line(line, TITLE_CHARS))
 }
 
 /// An error as one escaped line. It can quote an agent, or a path that a hook claimed.
@@ -41,16 +47,28 @@ pub fn source(origin: &Origin) -> Result<Source> {
     Ok(Source {
         session: origin.session.clone(),
         parent: origin.parent.clone(),
-        subagent: origin.subagent.clone(),
+        worker: Worker { pid: None, subagent: origin.subagent.clone() },
         agent: line(&origin.label),
         project: line(&origin.project.file_name().map_or(path.clone(), |name| name.to_string_lossy())),
         path: card::line(&path, EXCERPT_CHARS),
+        branch: origin.branch.as_deref().map(line),
+        worktree: origin.worktree.as_deref().map(line),
+        title: origin.title.as_deref().and_then(title),
+        prompt: origin.prompt.as_deref().and_then(title),
         headless: origin.headless,
+        is_exclusive: origin.is_exclusive,
+        record: RecordKind::None,
+        first_said: origin.first_said,
     })
 }
 
 fn call(call: Call) -> Call {
-    Call { tool: line(&call.tool), key: line(&call.key), target: line(&call.target) }
+    Call {
+        id: call.id.as_deref().map(line),
+        tool: line(&call.tool),
+        key: line(&call.key),
+        target: line(&call.target),
+    }
 }
 
 pub fn event(event: Event) -> Event {
@@ -65,10 +83,12 @@ pub fn event(event: Event) -> Event {
         }
         Event::CallsEnded(calls) => Event::CallsEnded(calls.into_iter().map(call).collect()),
         Event::Answered { call: asked, allowed } => Event::Answered { call: call(asked), allowed },
-        Event::NeedsYou { message, dialog } => Event::NeedsYou { message: excerpt(&message), dialog },
+        Event::NeedsYou { message } => Event::NeedsYou { message: excerpt(&message) },
         Event::Finished { message } => Event::Finished { message: card::gist(&message, EXCERPT_CHARS) },
         Event::Failed { cause } => Event::Failed { cause: excerpt(&cause) },
         wordless @ (Event::Started
+        | Event::Resumed
+        | Event::Renamed
         | Event::Working
         | Event::Interrupted { .. }
         | Event::SubagentEnded
@@ -76,8 +96,21 @@ pub fn event(event: Event) -> Event {
     }
 }
 
-pub fn request(origin: &Origin, ask: Ask, home: &Path) -> Result<NewRequest> {
-    let source = source(origin)?;
+pub fn record(record: TurnRecord) -> TurnRecord {
+    let end = |(end, at)| match end {
+        TurnEnd::Finished(reply) => (TurnEnd::Finished(card::gist(&reply, EXCERPT_CHARS)), at),
+        TurnEnd::Failed(cause) => (TurnEnd::Failed(excerpt(&cause)), at),
+        TurnEnd::Stopped => (TurnEnd::Stopped, at),
+    };
+    let calls = record
+        .calls
+        .into_iter()
+        .map(|evidence| CallEvidence { call: call(evidence.call), ..evidence })
+        .collect();
+    TurnRecord { end: record.end.map(end), calls, title: record.title.as_deref().and_then(title), ..record }
+}
+
+pub fn request(source: Source, origin: &Origin, ask: Ask, home: &Path) -> NewRequest {
     let card = card::build(&ask, origin, home, &agents::guarded(agents::ALL));
     let asker = if matches!(ask.subject, Subject::Text(_)) {
         Asker::Script(origin.timeout.map(|timeout| timeout.min(clock::LONGEST)))
@@ -91,7 +124,7 @@ pub fn request(origin: &Origin, ask: Ask, home: &Path) -> Result<NewRequest> {
         Subject::Files(_) => (card.summary.clone(), Vec::new()),
     };
     let Ask { wait, silence, gate, .. } = ask;
-    Ok(NewRequest {
+    NewRequest {
         source,
         call: call(ask.call),
         bytes: size(&card),
@@ -102,7 +135,7 @@ pub fn request(origin: &Origin, ask: Ask, home: &Path) -> Result<NewRequest> {
         silence,
         gate,
         asker,
-    })
+    }
 }
 
 /// A tool's arguments, each on a line with its name. The one that says most comes first.

@@ -10,11 +10,13 @@ pub mod history;
 pub mod history_tail;
 pub mod hub;
 pub mod intake;
+pub mod probes;
 pub mod pushes;
 pub mod queued_event;
 mod receipts;
 mod registry;
 pub mod relays;
+mod session_file;
 pub mod streams;
 pub mod terminals;
 mod unauthenticated;
@@ -69,6 +71,9 @@ pub struct Daemon {
     pub followers: followers::Followers,
     /// Locked while a session is sent a message or stopped.
     pub steering: KeyedLock<SessionId>,
+    /// Locked while a multiplexer is asked about its panes.
+    multiplexers: KeyedLock<PathBuf>,
+    saving: session_file::Saving,
     /// Held for life, so that there is one daemon to a state folder.
     pub folder: FolderLock,
 }
@@ -96,6 +101,8 @@ impl Daemon {
             relays: Default::default(),
             followers: Default::default(),
             steering: Default::default(),
+            multiplexers: Default::default(),
+            saving: Default::default(),
             folder,
         }
     }

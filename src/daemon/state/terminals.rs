@@ -37,12 +37,8 @@ impl Terminals {
         drop(self.live());
     }
 
-    pub fn find(
-        &self,
-        device: &Option<DeviceId>,
-        fits: impl Fn(&OpenTerminal) -> bool,
-    ) -> Option<OpenTerminal> {
-        lock(&self.open).iter().find(|open| open.device == *device && fits(open)).cloned()
+    pub fn of(&self, device: &Option<DeviceId>) -> Vec<OpenTerminal> {
+        lock(&self.open).iter().filter(|open| open.device == *device).cloned().collect()
     }
 
     /// Fails if there is no room for another. Panes give way, since letting go of one loses nothing.

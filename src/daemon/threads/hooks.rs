@@ -3,7 +3,7 @@
 use crate::daemon::api::serve as serve_api;
 use crate::daemon::http::access::Peer;
 use crate::daemon::state::hub::{WaitUpdate, Waiter};
-use crate::daemon::state::{Caller, Daemon, desks, intake, streams, unpaired};
+use crate::daemon::state::{Caller, Daemon, desks, intake, probes, streams, unpaired};
 use crate::pairing::channel::{Channel, Transport};
 use crate::protocol::api::{self, Refusal};
 use crate::protocol::hook::{Ask, Event, Greeting, Opening, Origin, Reply, Verdict};
@@ -47,11 +47,10 @@ fn handle(daemon: &Arc<Daemon>, mut wire: BufReader<Wire>, transport: Transport)
             Ok(())
         }
         Opening::Greet(device) => greet(daemon, channel, device),
-        Opening::Control(missed) => {
+        Opening::Control => {
             let admitted = admit(daemon, &channel, None).map(drop);
             channel.send(&admitted)?;
             if admitted.is_ok() {
-                missed.iter().try_for_each(|origin| report(daemon, origin, Event::Started, peer))?;
                 daemon.relays.serve(channel, &daemon.followers);
             }
             Ok(())
@@ -64,19 +63,30 @@ pub fn adopt(daemon: &Daemon) {
     for agent in agents::ALL {
         let running = (agent.running)(&daemon.paths);
         if !running.is_empty() && agent.wiring(&daemon.paths).is_wired() {
-            running.into_iter().for_each(|(origin, event)| drop(report(daemon, &origin, event, origin.pid)));
+            for origin in running {
+                let is_known = |id| daemon.hub.with(|state, _| state.inbox.has_process(id, origin.pid));
+                if !origin.session.as_ref().is_some_and(is_known) {
+                    let _ = report(daemon, &origin, Event::Resumed, origin.pid);
+                }
+            }
         }
     }
 }
 
 fn report(daemon: &Daemon, origin: &Origin, event: Event, peer: Option<u32>) -> Result<()> {
-    let (source, event) = (intake::source(origin)?, intake::event(event));
+    let ((source, desk), event) = (desks::find(daemon, origin, peer)?, intake::event(event));
     if matches!(event, Event::Ended) {
-        desks::look_before_ending(daemon, &source);
+        // A headless run that fails ends at once, so its last turn is looked at before it is forgotten.
+        daemon.hub.with(|state, now| desks::remember(state, &source, desk.clone(), now));
+        probes::look_at(daemon, &source, desk.as_ref(), true);
+        source.session.iter().for_each(|session| daemon.followers.notify(session));
+        return Ok(());
     }
-    let desk = desks::find(daemon, origin, peer);
     daemon.hub.with(|state, now| {
         desks::remember(state, &source, desk, now);
+        if source.is_exclusive && matches!(event, Event::Started | Event::Resumed) {
+            desks::turn_to(state, &source, now);
+        }
         state.inbox.report(&source, event, now);
     });
     source.session.iter().for_each(|session| daemon.followers.notify(session));
@@ -90,12 +100,13 @@ fn request(
     ask: Ask,
     peer: Option<u32>,
 ) -> Result<()> {
-    let request = intake::request(origin, ask, &daemon.paths.home)?;
-    let desk = desks::find(daemon, origin, peer);
+    let (source, desk) = desks::find(daemon, origin, peer)?;
+    let request = intake::request(source, origin, ask, &daemon.paths.home);
+    let resumable = request.wait == Wait::Shared || origin.timeout.is_some();
     if request.wait == Wait::Holding {
         // A client that has just quit should not cost the agent a wait for its ack.
         streams::prune(daemon);
-        desks::look_before_holding(daemon, &request.source, desk.as_ref());
+        probes::look_before_holding(daemon, &request.source, desk.as_ref());
     }
     let (updates, received) = crossbeam_channel::unbounded();
     let waiter = Waiter { updates, wire: channel.wire().clone() };
@@ -105,15 +116,19 @@ fn request(
         state.waiters.insert(id.clone(), waiter);
         Some(id)
     });
-    let Some(id) = opened else { return Ok(()) };
-    if let Some(verdict) = wait(daemon, &mut channel, &id, &received) {
-        log::debug!("verdict on {id}: {verdict:?}");
-        channel.wire().set_timeout(limits::ASK_TIMEOUT);
-        channel
-            .send(&Reply::Verdict(verdict))
-            .inspect_err(|_| daemon.hub.with(|state, _| state.inbox.undelivered(&id)))?;
+    let ended = opened.and_then(|id| Some((wait(daemon, &mut channel, &id, resumable, &received)?, id)));
+    channel.wire().set_timeout(limits::ASK_TIMEOUT);
+    match ended {
+        Some((verdict, id)) => {
+            log::debug!("verdict on {id}: {verdict:?}");
+            channel
+                .send(&Reply::Verdict(verdict))
+                .inspect_err(|_| daemon.hub.with(|state, _| state.inbox.undelivered(&id)))
+        }
+        // The shim then asks the next daemon.
+        None if resumable && daemon.hub.with(|state, _| state.is_stopping) => Ok(()),
+        None => channel.send(&Reply::Over),
     }
-    Ok(())
 }
 
 /// Parks until the request ends. Whatever else fails, the timeout here lets the shim go.
@@ -121,6 +136,7 @@ fn wait(
     daemon: &Daemon,
     channel: &mut Channel,
     id: &RequestId,
+    resumable: bool,
     received: &Receiver<WaitUpdate>,
 ) -> Option<Verdict> {
     // A verdict given just in time is still being written to history.
@@ -137,7 +153,7 @@ fn wait(
                 deadline = until;
                 channel.wire().set_timeout(limits::ASK_TIMEOUT);
                 let ms = until.saturating_sub(clock::now()).as_millis() as u64;
-                if channel.send(&Reply::Granted { ms }).is_err() {
+                if channel.send(&Reply::Granted { ms, resumable }).is_err() {
                     daemon.hub.with(|state, now| state.inbox.withdraw(id, now));
                 }
             }

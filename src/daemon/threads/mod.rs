@@ -5,4 +5,5 @@ pub mod hooks;
 pub mod listen;
 pub mod ports;
 pub mod pusher;
+pub mod saver;
 pub mod watcher;

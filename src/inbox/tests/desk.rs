@@ -6,12 +6,12 @@ use super::*;
 fn a_dialog_that_closes_withdraws_its_card_within_a_second_but_a_flicker_does_not() {
     let mut world = World::paired();
     let id = world.open(request(Wait::Shared)).unwrap();
-    for (prompting, ms) in [(false, 500), (true, 5000), (false, 200), (true, 1000)] {
-        world.status = Some(prompting);
+    for (is_open, ms) in [(false, 500), (true, 5000), (false, 200), (true, 1000)] {
+        world.status = prompting(is_open);
         world.pass(ms);
         assert_eq!(world.outcome(&id), None);
     }
-    world.status = Some(false);
+    world.status = prompting(false);
     world.pass(500);
     assert_eq!((world.outcome(&id), world.state()), (Some(Outcome::Desk), State::Running));
 }
@@ -24,7 +24,7 @@ fn a_dialog_that_never_shows_withdraws_only_a_shared_card_and_only_if_the_status
     world.ack("phone", stream, u64::MAX);
     world.pass(5000);
     assert_eq!(world.outcome(&shared), None);
-    world.status = Some(false);
+    world.status = prompting(false);
     world.pass(2000);
     assert_eq!([world.outcome(&shared), world.outcome(&holding)], [Some(Outcome::Desk), None]);
 }
@@ -34,8 +34,8 @@ fn a_dialog_with_no_request_needs_you_until_it_closes() {
     let mut world = World::paired();
     world.connect("phone", true);
     world.report(hook::Event::Working);
-    for (prompting, state) in [(true, State::NeedsYou), (false, State::Running)] {
-        world.status = Some(prompting);
+    for (is_open, state) in [(true, State::NeedsYou), (false, State::Running)] {
+        world.status = prompting(is_open);
         world.pass(4000);
         assert_eq!(world.state(), state);
     }
@@ -74,32 +74,4 @@ fn a_desk_no_is_put_down_to_the_last_request_and_not_to_one_that_the_phone_settl
     world.act(|inbox, now| inbox.withdraw(&second, now));
     world.report(hook::Event::Interrupted { refusing: true });
     assert_eq!([world.outcome(&first), world.outcome(&second)], [Some(Outcome::Denied), Some(Outcome::Desk)]);
-}
-
-#[test]
-fn a_silent_failure_is_looked_for_only_in_a_running_turn_that_someone_would_hear_of() {
-    let mut world = World::paired();
-    let looks =
-        |world: &World| (world.inbox.pace().is_some(), world.inbox.suspects_failure(&"one".into(), false));
-    world.act(|inbox, now| inbox.describe(&source(), None, true, now));
-    world.report(hook::Event::Working);
-    assert_eq!(looks(&world), (false, false));
-    assert!(world.inbox.suspects_failure(&"one".into(), true));
-    world.inbox.set_devices(true, vec![Wakeable { device: "phone".into(), turns: true }]);
-    assert_eq!(looks(&world), (true, true));
-
-    let find = |world: &mut World, at| {
-        let failure = hook::Event::Failed { cause: "quota".into() };
-        world.act(|inbox, now| inbox.found_failure(&"one".into(), failure, at, now));
-    };
-    let before_the_next_prompt = world.now();
-    world.pass(100);
-    world.report(hook::Event::Working);
-    find(&mut world, before_the_next_prompt);
-    assert_eq!(world.state(), State::Running);
-    let now = world.now();
-    find(&mut world, now);
-    world.pass(2000);
-    assert!(world.effects.iter().any(|effect| matches!(effect, Effect::Push(_, Wake::Stuck))));
-    assert_eq!((world.state(), looks(&world)), (State::Failed, (false, false)));
 }

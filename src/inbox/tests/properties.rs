@@ -14,7 +14,7 @@ fn play(
     let some_call = call(["a", "b"][pick % 2]);
     let some_source = Source {
         session: Some(["one", "two"][pick / 2 % 2].into()),
-        subagent: (pick % 5 == 0).then(|| "sub".into()),
+        worker: Worker { pid: None, subagent: (pick % 5 == 0).then(|| "sub".into()) },
         ..source()
     };
     let report = |world: &mut World, event| world.act(|inbox, now| inbox.report(&some_source, event, now));
@@ -47,7 +47,10 @@ fn play(
         14 => report(world, hook::Event::Interrupted { refusing: pick % 3 == 0 }),
         15 => report(world, hook::Event::Finished { message: String::new() }),
         16 => report(world, hook::Event::Ended),
-        17 => (world.typed, world.status) = (Some(world.ms), [None, Some(true), Some(false)][pick % 3]),
+        17 => {
+            (world.typed, world.status) =
+                (Some(world.ms), [None, prompting(true), prompting(false)][pick % 3])
+        }
         18 => world.push_done(&["phone"], super::push_retries::UNAVAILABLE, 0),
         _ => world
             .inbox
@@ -77,7 +80,10 @@ proptest! {
             }).collect();
             let answers: Vec<_> = given.iter().filter(|(answered, _)| answered == id).map(|(_, allowed)| *allowed).collect();
             prop_assert!(ends.len() == 1 && answers.len() <= 1);
-            prop_assert_eq!(ends[0].1, answers.first().copied());
+            // The hook of a card that the desk took may have been kept as a spare for an equal call.
+            let is_spare = answers.is_empty() && ends[0].1.is_some() && world.outcome(id) == Some(Outcome::Desk);
+            let was_given = given.iter().any(|(_, allowed)| Some(*allowed) == ends[0].1);
+            prop_assert!((is_spare && was_given) || ends[0].1 == answers.first().copied());
             let is_its_record = |effect: &Effect| matches!(effect, Effect::Record(entry) if entry.id == id.0);
             prop_assert!(world.effects[..ends[0].0].iter().any(is_its_record));
         }

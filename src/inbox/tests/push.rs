@@ -158,10 +158,10 @@ fn headless_runs_and_away_ignore_typing() {
 }
 
 #[test]
-fn a_prompt_that_only_the_desk_can_answer_is_pushed_once_and_idling_is_not() {
+fn a_prompt_that_only_the_desk_can_answer_is_pushed_once() {
     let mut world = World::with_push();
-    for (dialog, expected) in [(false, &NONE[..]), (true, &BOTH), (true, &NONE)] {
-        world.report(hook::Event::NeedsYou { message: String::new(), dialog });
+    for expected in [&BOTH[..], &NONE] {
+        world.report(hook::Event::NeedsYou { message: String::new() });
         world.pass(30_000);
         assert_eq!(world.pushes(), expected);
     }
@@ -189,7 +189,7 @@ fn the_end_of_a_turn_is_pushed_to_devices_that_want_it_unless_the_person_saw_it(
         world.pass(1000);
     }
     assert_eq!(world.pushes(), ["Finished phone", "Stuck phone"]);
-    assert_eq!(world.inbox.pace(), None);
+    assert_eq!(world.inbox.pace(world.now()), None);
 }
 
 #[test]

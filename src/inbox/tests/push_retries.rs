@@ -58,7 +58,7 @@ fn retries_stop_with_a_refusal_the_requests_end_or_the_phones_coming() {
     for mut world in [refused, ended, came] {
         world.pass(120_000);
         assert_eq!(world.pushes(), NONE);
-        assert_eq!(world.inbox.pace().is_some(), world.inbox.open_requests() > 0);
+        assert_eq!(world.inbox.pace(world.now()).is_some(), world.inbox.open_requests() > 0);
     }
 }
 
@@ -90,7 +90,7 @@ fn news_of_a_turn_is_retried_for_ten_minutes_and_then_the_daemon_sleeps() {
         }
     }
     assert!((540..=600).contains(&last), "{last}");
-    assert_eq!(world.inbox.pace(), None);
+    assert_eq!(world.inbox.pace(world.now()), None);
 }
 
 #[test]

@@ -7,7 +7,7 @@ fn with_nobody_paired_or_attached_both_kinds_return_at_once() {
     let mut world = World::new();
     assert_eq!([Wait::Shared, Wait::Holding].map(|wait| world.open(request(wait))), [None, None]);
     assert_eq!(world.state(), State::NeedsYou);
-    assert_eq!(world.inbox.pace(), None);
+    assert_eq!(world.inbox.pace(world.now()), None);
 }
 
 #[test]

@@ -98,6 +98,7 @@ pub fn follow(call: &RouteCall, mut sink: Sink) {
     let (daemon, client) = (call.daemon, sink.wire().clone());
     let session = SessionId(call.head.parameter("session").unwrap_or_default().into());
     let Ok((waker, mut wakeups)) = waker::pair() else { return };
+    daemon.hub.with(|state, now| state.inbox.mark_read(&session, None, now));
     let _listed =
         daemon.followers.add(Follower { session: session.clone(), caller: call.caller.clone(), waker });
     let mut reader = ChatReader {

@@ -8,8 +8,8 @@ pub use follow::follow;
 pub use recent::{ended_sessions, recent};
 pub use steer::{send, stop};
 
+use crate::agents;
 use crate::agents::transcript::TranscriptFolders;
-use crate::agents::{self, Agent};
 use crate::card;
 use crate::daemon::http::{Response, RouteCall};
 use crate::daemon::state::{Daemon, intake};
@@ -27,15 +27,11 @@ enum ChatSource {
     Plugin,
 }
 
-fn transcript_folders(daemon: &Daemon, agent: &'static Agent) -> Option<TranscriptFolders> {
-    agent.transcripts(&daemon.paths, daemon.config.transcripts.as_deref())
-}
-
 fn source(daemon: &Daemon, session: &SessionId) -> Result<ChatSource> {
     let desk = daemon.hub.with(|state, _| state.desks.get(session).cloned());
     match desk
         .as_ref()
-        .and_then(|desk| Some((transcript_folders(daemon, desk.agent?), desk.transcript.clone())))
+        .and_then(|desk| Some((daemon.transcript_folders(desk.agent?), desk.transcript.clone())))
     {
         Some((Some(folders), Some(path))) => return Ok(ChatSource::File(folders, path)),
         Some((None, _)) => return Ok(ChatSource::Plugin),
@@ -45,7 +41,7 @@ fn source(daemon: &Daemon, session: &SessionId) -> Result<ChatSource> {
         let (_, path) = folders.list().find(|(id, _)| id == session)?;
         Some(ChatSource::File(folders, path))
     };
-    let found = agents::ALL.iter().filter_map(|agent| transcript_folders(daemon, agent)).find_map(on);
+    let found = agents::ALL.iter().filter_map(|agent| daemon.transcript_folders(agent)).find_map(on);
     Ok(found.ok_or("no transcript of this session was found")?)
 }
 

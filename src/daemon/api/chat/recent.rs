@@ -1,7 +1,6 @@
-//! Sessions that are known only by their transcripts. Those are listed when a client asks, and only the
-//! newest few are opened.
+//! Sessions that are not running: those that the daemon saw end, and those known only by their transcripts.
+//! Transcripts are listed when a client asks, and only the newest few are opened.
 
-use super::transcript_folders;
 use crate::agents::transcript::TranscriptFolders;
 use crate::agents::{self, Agent};
 use crate::card;
@@ -9,7 +8,7 @@ use crate::daemon::http::{Response, RouteCall};
 use crate::daemon::state::{Daemon, intake};
 use crate::inbox::summary;
 use crate::protocol::SessionId;
-use crate::protocol::api::{Refusal, Session, State};
+use crate::protocol::api::{Refusal, Session, State, Turn};
 use crate::protocol::chat::{Recent, Said};
 use crate::protocol::hook::Origin;
 use crate::protocol::limits::{RECENT_SESSIONS, SUMMARY_CHARS};
@@ -17,6 +16,9 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::UNIX_EPOCH;
+
+/// How long after its session has ended an agent may still add to a transcript, in milliseconds.
+const LAST_WRITE_MS: u64 = 10_000;
 
 /// A transcript that has yet to be opened.
 struct TranscriptFile<'a> {
@@ -35,7 +37,7 @@ pub fn recent(call: &RouteCall) -> Result<Response, Refusal> {
 /// The latest first.
 pub fn ended_sessions(daemon: &Daemon) -> Vec<Session> {
     let all_folders: Vec<_> =
-        agents::ALL.iter().filter_map(|&agent| Some((agent, transcript_folders(daemon, agent)?))).collect();
+        agents::ALL.iter().filter_map(|&agent| Some((agent, daemon.transcript_folders(agent)?))).collect();
     let mut files = Vec::new();
     for (agent, folders) in &all_folders {
         let dated = |(id, path): (SessionId, PathBuf)| {
@@ -45,9 +47,23 @@ pub fn ended_sessions(daemon: &Daemon) -> Vec<Session> {
         files.extend(folders.list().filter_map(dated));
     }
     files.sort_by_key(|file| Reverse(file.written));
-    let mut known: HashSet<_> = daemon.hub.with(|state, _| state.desks.keys().cloned().collect());
-    let ended = files.into_iter().filter(|file| known.insert(file.id.clone()));
-    ended.take(4 * RECENT_SESSIONS).filter_map(describe).take(RECENT_SESSIONS).collect()
+    let (mut known, mut sessions): (HashSet<_>, Vec<_>) = daemon.hub.with(|state, _| {
+        (
+            state.desks.iter().map(|(id, _)| id.clone()).collect(),
+            state.inbox.ended_sessions().cloned().collect(),
+        )
+    });
+    // The transcript has the last word if the daemon saw no turn, or if it has grown since.
+    let is_current = |session: &Session| {
+        files.iter().all(|file| file.id != session.id || file.written <= session.since + LAST_WRITE_MS)
+    };
+    sessions.retain(|session| !matches!(session.turn, Turn::None | Turn::Unknown) && is_current(session));
+    known.extend(sessions.iter().map(|session| session.id.clone()));
+    let others = files.into_iter().filter(|file| known.insert(file.id.clone()));
+    sessions.extend(others.take(4 * RECENT_SESSIONS).filter_map(describe).take(RECENT_SESSIONS));
+    sessions.sort_by_key(|session| Reverse(session.since));
+    sessions.truncate(RECENT_SESSIONS);
+    sessions
 }
 
 /// `None` if nothing was said in it.
@@ -69,6 +85,7 @@ fn describe(TranscriptFile { id, path, written, agent, folders }: TranscriptFile
         agent,
         project,
         path,
+        title: transcript.first_message().as_deref().and_then(intake::title),
         state: State::Ended,
         since: written,
         message,

@@ -1,0 +1,70 @@
+//! What Claude Code's transcript and child processes say of turns and calls (read in 2.1.358).
+
+use super::TOOLS;
+use crate::agents::hooks::read;
+use crate::agents::record::{Fact, RecordFormat};
+use crate::agents::transcript::content::{list, string, text};
+use crate::protocol::evidence::TurnEnd;
+use crate::protocol::hook::Call;
+use crate::syntax::script::{self, Budget};
+use crate::sys::process::Process;
+use serde_json::Value;
+
+pub const FORMAT: RecordFormat = RecordFormat { facts, call_of_child, ..RecordFormat::BASE };
+
+fn facts(line: &Value) -> Vec<Fact> {
+    let content = &line["message"]["content"];
+    let has = |kind: &str| list(content).iter().any(|block| block["type"] == kind);
+    match line["type"].as_str().filter(|_| line["isSidechain"] != true).unwrap_or_default() {
+        "assistant" if line["isApiErrorMessage"] == true => {
+            vec![Fact::TurnEnded(TurnEnd::Failed(text(content)))]
+        }
+        "assistant" if has("tool_use") => {
+            let calls = list(content).iter().filter_map(|block| made(&block["id"], block));
+            [Fact::Working].into_iter().chain(calls).collect()
+        }
+        "assistant" if line["message"]["stop_reason"] == "end_turn" && has("text") => {
+            vec![Fact::TurnEnded(TurnEnd::Finished(text(content)))]
+        }
+        // It is written only for a call that may change something.
+        "call-started" => vec![Fact::CallStarted(string(&line["toolUseId"]))],
+        "declined-call" => vec![Fact::CallRefused(string(&line["call"]["id"]))],
+        "user" if has("tool_result") => list(content).iter().map(|block| result(line, block)).collect(),
+        "user" if text(content).starts_with("[Request interrupted") => {
+            vec![Fact::TurnEnded(TurnEnd::Stopped)]
+        }
+        // A prompt has an origin. A Stop hook's feedback has none, and also starts the model again.
+        "user" if line["origin"].is_object() || line["rowSource"] == "hook" => vec![Fact::Working],
+        "custom-title" => vec![Fact::Named(string(&line["customTitle"]))],
+        "ai-title" => vec![Fact::Titled(string(&line["aiTitle"]))],
+        _ => Vec::new(),
+    }
+}
+
+fn made(id: &Value, block: &Value) -> Option<Fact> {
+    let (tool, input) = (block["name"].as_str()?, block["input"].as_object()?.clone());
+    let call = read::identify(&TOOLS, tool.into(), &read::lasting_input(TOOLS.kind(tool), input));
+    Some(Fact::CallMade(Call { id: Some(id.as_str()?.into()), ..call }))
+}
+
+/// A command that was interrupted while it ran is marked as rejected too, but has no decision.
+fn result(line: &Value, block: &Value) -> Fact {
+    let id = string(&block["tool_use_id"]);
+    match line["permissionDecision"]["decision"].as_str() {
+        Some("accept") => Fact::CallStarted(id),
+        Some("reject") => Fact::CallRefused(id),
+        _ => Fact::CallEnded(id),
+    }
+}
+
+/// A command runs as `SHELL -c "… && eval 'COMMAND' …"`.
+fn call_of_child(child: &Process, waiting: &[Call]) -> Option<String> {
+    let wrapper =
+        waiting.first().filter(|_| script::is_shell(&child.name)).and_then(|_| child.arguments()?.pop())?;
+    let commands = script::parse(&wrapper, &mut Budget::default());
+    let evaluated = commands.iter().rev().find_map(|command| match &command.words[..] {
+        [eval, text] if eval.text == "eval" => Some(&text.text),
+        _ => None,
+    })?;
+    waiting.iter().find(|call| call.target == *evaluated)?.id.clone()
+}

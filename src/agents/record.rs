@@ -1,0 +1,158 @@
+//! Follows an agent's own record of a session: its transcript, and the commands that it is running.
+//!
+//! Each agent says what a line of its transcript means, as [`Fact`]s. They are folded here.
+
+use super::Agent;
+use super::transcript::{Checkpoint, TranscriptFolders};
+use crate::protocol::SessionId;
+use crate::protocol::evidence::{CallEvidence, TurnEnd, TurnRecord};
+use crate::protocol::hook::Call;
+use crate::protocol::limits::REMEMBERED_CALLS;
+use crate::sys::clock;
+use crate::sys::process::Process;
+use serde_json::Value;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::time::UNIX_EPOCH;
+
+/// How an agent's record is read.
+#[derive(Clone, Copy)]
+pub struct RecordFormat {
+    /// What a line of the transcript says. One that is not understood says nothing.
+    pub facts: fn(&Value) -> Vec<Fact>,
+    /// Whether the transcript marks the start and end of every turn.
+    pub marks_turns: bool,
+    /// The id of the call that a child of the agent is running. `waiting` are the calls that the
+    /// transcript has made, and has neither started nor ended.
+    pub call_of_child: fn(child: &Process, waiting: &[Call]) -> Option<String>,
+    /// A session's name, if that is kept apart from its transcript. It is given the transcripts' root.
+    pub name: fn(&Path, &SessionId) -> Option<String>,
+    /// Text on the screen for as long as a [`Fact::DialogFollows`] is open.
+    pub dialog_text: &'static str,
+}
+
+impl RecordFormat {
+    pub const BASE: Self = Self {
+        facts: |_| Vec::new(),
+        marks_turns: false,
+        call_of_child: |_, _| None,
+        name: |_, _| None,
+        dialog_text: "",
+    };
+}
+
+/// One thing that a transcript says.
+pub enum Fact {
+    /// A turn has begun, or goes on after it seemed to be over.
+    Working,
+    TurnEnded(TurnEnd),
+    /// The agent will open a dialog about this once the turn is over.
+    DialogFollows(String),
+    /// The model wants this call.
+    CallMade(Call),
+    /// The call with this id has its permission.
+    CallStarted(String),
+    CallRefused(String),
+    /// The call with this id is over, and nothing says whether it ran.
+    CallEnded(String),
+    /// The user has named the session.
+    Named(String),
+    /// The agent has given it a title.
+    Titled(String),
+}
+
+/// Reads what is new in one session's record, and keeps what it has learnt.
+#[derive(Default)]
+pub struct RecordReader {
+    record: TurnRecord,
+    is_named: bool,
+    waiting: Vec<Call>,
+    read_to: Option<Checkpoint>,
+    /// The transcript's inode and size when it was last read.
+    stamp: Option<(u64, u64)>,
+}
+
+impl RecordReader {
+    pub fn record(&self) -> &TurnRecord {
+        &self.record
+    }
+
+    /// Reads what has been added to the transcript that a hook named. Returns whether anything has, which
+    /// costs one `stat` to tell.
+    pub fn follow(
+        &mut self,
+        agent: &Agent,
+        session: &SessionId,
+        path: &Path,
+        folders: impl FnOnce() -> Option<TranscriptFolders>,
+    ) -> bool {
+        let stamp = fs::metadata(path).ok().map(|file| (file.ino(), file.len()));
+        if stamp == self.stamp {
+            return false;
+        }
+        let Some(folders) = folders() else { return false };
+        let Ok(Some(transcript)) = folders.open(path) else { return false };
+        let (lines, end) = transcript.lines_since(self.read_to);
+        (self.stamp, self.read_to) = (stamp, Some(end));
+        for line in lines {
+            let written = line["timestamp"].as_str().and_then(|text| humantime::parse_rfc3339(text).ok());
+            let at = written.and_then(|at| at.duration_since(UNIX_EPOCH).ok()).unwrap_or_default().as_millis()
+                as u64;
+            (agent.record.facts)(&line).into_iter().for_each(|fact| self.learn(fact, at));
+        }
+        if agent.record.marks_turns {
+            // An end would be among the last lines, so a turn is under way unless one was found.
+            self.record.is_open = Some(self.record.end.is_none());
+        }
+        let name = folders.locate(path).ok().and_then(|(_, root)| (agent.record.name)(root, session));
+        self.record.title = name.or(self.record.title.take()).or_else(|| transcript.first_message());
+        true
+    }
+
+    /// Notes the calls that the agent's children are running. A transcript may tell of those only at their end.
+    /// Returns whether there are any.
+    pub fn check_children(&mut self, agent: &Agent, process: &Process) -> bool {
+        let mut has_any = false;
+        for child in process.children() {
+            if let Some(id) = (agent.record.call_of_child)(&child, &self.waiting) {
+                self.learn(Fact::CallStarted(id), clock::unix_ms());
+                has_any = true;
+            }
+        }
+        has_any
+    }
+
+    fn learn(&mut self, fact: Fact, at: u64) {
+        match fact {
+            Fact::Working => (self.record.end, self.record.dialog) = (None, None),
+            Fact::TurnEnded(end) => {
+                self.waiting.clear();
+                self.record.end = Some((end, at));
+            }
+            Fact::DialogFollows(message) => self.record.dialog = Some(message),
+            Fact::CallMade(call) => {
+                self.waiting.push(call);
+                self.waiting.drain(..self.waiting.len().saturating_sub(REMEMBERED_CALLS));
+            }
+            Fact::CallStarted(id) => self.note_call(id, true, at),
+            Fact::CallRefused(id) => self.note_call(id, false, at),
+            Fact::CallEnded(id) => self.waiting.retain(|call| call.id.as_ref() != Some(&id)),
+            Fact::Named(name) => (self.record.title, self.is_named) = (Some(name), true),
+            Fact::Titled(title) if !self.is_named => self.record.title = Some(title),
+            Fact::Titled(_) => {}
+        }
+    }
+
+    /// Only the first word of a call counts.
+    fn note_call(&mut self, id: String, ran: bool, at: u64) {
+        let (id, calls) = (Some(id), &mut self.record.calls);
+        let made = self.waiting.extract_if(.., |call| call.id == id).next();
+        if calls.iter().all(|known| known.call.id != id) {
+            // Its target is not needed to recognise it, and may be a long command.
+            let call = Call { id, target: String::new(), ..made.unwrap_or_default() };
+            calls.push(CallEvidence { call, ran, at });
+            calls.drain(..calls.len().saturating_sub(REMEMBERED_CALLS / 2));
+        }
+    }
+}

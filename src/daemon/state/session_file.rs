@@ -1,0 +1,51 @@
+//! The sessions on disk, so that a restart changes no state.
+
+use super::Daemon;
+use super::desks::Desks;
+use crate::inbox::StoredSessions;
+use crate::sys::{lock, stored};
+use serde::{Deserialize, Serialize};
+use std::sync::Mutex;
+
+const VERSION: u32 = 1;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct SessionFile {
+    sessions: StoredSessions,
+    desks: Desks,
+}
+
+/// Held while the file is written. It holds whether the last word has been written.
+#[derive(Default)]
+pub struct Saving(Mutex<bool>);
+
+impl Daemon {
+    /// A file that cannot be read costs only what the agents' own records cannot tell.
+    pub fn restore_sessions(&self) {
+        let loaded =
+            stored::load(&self.paths.sessions(), VERSION).inspect_err(|error| log::error!("{error}"));
+        let SessionFile { sessions, desks } = loaded.unwrap_or_default();
+        self.hub.with(|state, now| {
+            state.inbox.restore(sessions, now);
+            state.desks = desks;
+            state.desks.retain(|session| state.inbox.session(session).is_some());
+        });
+    }
+
+    /// With `is_final`, nothing is written afterwards: what a stopping daemon withdraws is still true.
+    pub fn save_sessions(&self, is_final: bool) {
+        let mut is_closed = lock(&self.saving.0);
+        // A state folder that has been removed is not made again for this.
+        if *is_closed || !self.paths.state.is_dir() {
+            return;
+        }
+        *is_closed = is_final;
+        let file = self
+            .hub
+            .with(|state, _| SessionFile { sessions: state.inbox.store(), desks: state.desks.clone() });
+        if let Err(error) = stored::replace(&self.paths.sessions(), VERSION, &file) {
+            log::error!("{error}");
+        }
+    }
+}

@@ -1,0 +1,240 @@
+//! What became of each call that a person was asked about.
+//!
+//! A verdict reads "sent" until there is evidence that its call ran or was refused. Hooks, the transcript
+//! and the process table may each tell of one call, and only the first to match a request counts.
+
+use super::requests::{Ending, Open};
+use super::sessions::Worker;
+use super::{Inbox, Now, push_bounded};
+use crate::protocol::history::Entry;
+use crate::protocol::hook::Call;
+use crate::protocol::{Outcome, RequestId, SessionId, Wait};
+use serde::{Deserialize, Serialize};
+
+/// How long after its turn has ended the record may still date a call, in milliseconds.
+const LATE_EVIDENCE_MS: u64 = 500;
+
+const OVERRULED: &str = "It was allowed, but a rule or another hook kept the call from running.";
+
+/// One session's recent calls.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Calls {
+    /// Calls that the agent has given an id.
+    known: Vec<KnownCall>,
+    /// Calls that a gate has held already.
+    gated: Vec<(Worker, Call)>,
+    unsettled: Vec<Unsettled>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct KnownCall {
+    call: Call,
+    ran: bool,
+    /// Whether a hook has reported its end.
+    is_over: bool,
+    /// Whether evidence of it has been put down to a request.
+    is_matched: bool,
+}
+
+/// A request that has ended, while the agent has yet to show what became of its call.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Unsettled {
+    pub worker: Worker,
+    pub call: Call,
+    pub entry: Entry,
+    pub wait: Wait,
+    pub gate: bool,
+    /// Evidence counts from when the request was made until its turn ended, as Unix times in milliseconds.
+    pub from: u64,
+    pub until: Option<u64>,
+}
+
+/// How it is known that a call is no longer waiting for permission.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sign {
+    Started,
+    /// A hook has its result.
+    Finished,
+    /// A hook has its error. Plugins report a call that they themselves stopped in this way too.
+    Failed,
+    Refused,
+    /// Its batch is over, so it was refused unless it is known to have run.
+    Over,
+}
+
+impl Calls {
+    /// Remembers a call's id, since the record may name it by that alone.
+    pub fn note(&mut self, call: &Call) {
+        if call.id.is_some() && !call.tool.is_empty() && !self.known.iter().any(|known| known.is(call)) {
+            let known = KnownCall { call: call.clone(), ran: false, is_over: false, is_matched: false };
+            push_bounded(&mut self.known, known);
+        }
+    }
+
+    /// A call is being asked about, so equal calls that are over are no longer of interest.
+    pub fn note_request(&mut self, call: &Call) {
+        self.known.retain(|known| !(known.is_over && known.call.key == call.key));
+        self.note(call);
+    }
+
+    pub fn note_gated(&mut self, worker: &Worker, call: &Call) {
+        push_bounded(&mut self.gated, (worker.clone(), call.clone()));
+    }
+
+    /// Whether a gate has held this call. It says so once.
+    pub fn take_gated(&mut self, worker: &Worker, call: &Call) -> bool {
+        self.gated.extract_if(.., |(other, gated)| other.is(worker) && gated.is(call)).next().is_some()
+    }
+
+    pub fn remember(&mut self, unsettled: Unsettled) {
+        push_bounded(&mut self.unsettled, unsettled);
+    }
+
+    pub fn forget(&mut self, id: &RequestId) {
+        self.unsettled.retain(|unsettled| unsettled.entry.id != id.0);
+    }
+
+    /// All that a later daemon needs, which is nothing once the turn is over.
+    pub fn to_store(&self, is_running: bool) -> Self {
+        let is_current = |ended: &&Unsettled| ended.until.is_none();
+        Self {
+            known: self.known.iter().filter(|known| is_running && !known.is_over).cloned().collect(),
+            gated: Vec::new(),
+            unsettled: self.unsettled.iter().filter(is_current).cloned().collect(),
+        }
+    }
+
+    /// When a verdict was last given that still reads "sent" and may yet be confirmed.
+    pub fn awaited_since(&self, now: Now) -> Option<u64> {
+        let is_awaited = |unsettled: &&Unsettled| {
+            unsettled.entry.confirmed == Some(false)
+                && unsettled.until.is_none_or(|until| now.unix_ms < until + 4 * LATE_EVIDENCE_MS)
+        };
+        self.unsettled.iter().filter(is_awaited).map(|unsettled| unsettled.entry.at).max()
+    }
+
+    /// The whole call and whether it ran, unless this sign of it is no news.
+    fn weigh(&mut self, call: &Call, sign: Sign) -> Option<(Call, bool)> {
+        self.note(call);
+        let ran = !matches!(sign, Sign::Refused | Sign::Over);
+        let Some(known) = self.known.iter_mut().rfind(|known| known.is(call)) else {
+            return (!call.tool.is_empty()).then(|| (call.clone(), ran));
+        };
+        known.is_over |= matches!(sign, Sign::Finished | Sign::Failed | Sign::Over);
+        let is_news = !known.is_matched && (ran || !known.ran);
+        known.ran |= ran;
+        is_news.then(|| (known.call.clone(), ran))
+    }
+
+    fn take(&mut self, fits: impl Fn(&Unsettled) -> bool) -> Option<Unsettled> {
+        self.unsettled.extract_if(.., |unsettled| fits(unsettled)).next()
+    }
+}
+
+impl KnownCall {
+    fn is(&self, call: &Call) -> bool {
+        call.id.is_some() && self.call.id == call.id && (call.tool.is_empty() || self.call.key == call.key)
+    }
+}
+
+impl Unsettled {
+    /// Whether its verdict is what happened. `None` if it had no verdict.
+    fn agrees(&self, ran: bool) -> Option<bool> {
+        match self.entry.outcome {
+            Some(Outcome::Allowed) => Some(ran),
+            Some(Outcome::Denied) => Some(!ran),
+            _ => None,
+        }
+    }
+}
+
+impl Inbox {
+    /// Takes evidence about one call of a worker, dated `at`.
+    ///
+    /// A prompt has no call id, so equal calls cannot be told apart. The evidence goes to the first of: a
+    /// verdict that explains it, a request that went to the desk, an open card, a verdict that it contradicts.
+    pub(super) fn take_evidence(
+        &mut self,
+        (id, worker): (&SessionId, &Worker),
+        call: &Call,
+        sign: Sign,
+        at: u64,
+        now: Now,
+    ) {
+        let Some(session) = self.sessions.get_mut(id) else { return };
+        let Some((call, ran)) = session.calls.weigh(call, sign) else { return };
+        session.calls.take_gated(worker, &call);
+        let fits = |ended: &Unsettled| {
+            let is_own_stop =
+                sign == Sign::Failed && ended.wait == Wait::Holding && ended.agrees(false) == Some(true);
+            let is_in_time =
+                ended.from <= at && ended.until.is_none_or(|until| at <= until + LATE_EVIDENCE_MS);
+            ended.worker.is(worker) && ended.call.is(&call) && is_in_time && !is_own_stop
+        };
+        let gate = session.calls.take(|ended| ended.gate && fits(ended));
+        let explained = session.calls.take(|ended| fits(ended) && ended.agrees(ran) == Some(true));
+        let mut at_the_desk = None;
+        let mut has_matched = explained.is_some();
+        if !has_matched {
+            at_the_desk = session.calls.take(|ended| fits(ended) && ended.agrees(ran).is_none());
+            session.end_prompts(|prompt| {
+                let is_its_own = prompt.call.as_ref().is_some_and(|other| other.is(&call));
+                let is_over = !has_matched && is_its_own && prompt.worker.is(worker) && prompt.since <= at;
+                has_matched |= is_over;
+                is_over
+            });
+            has_matched |= at_the_desk.is_some();
+        }
+        let is_its_card =
+            |open: &Open| open.is_from(id, worker) && open.request.call.is(&call) && open.asked <= at;
+        let card =
+            (!has_matched && session.open > 0).then(|| self.select(is_its_card).first().copied()).flatten();
+        let Some(session) = self.sessions.get_mut(id) else { return };
+        let contradicted = (!has_matched && card.is_none()).then(|| session.calls.take(fits)).flatten();
+        has_matched |= card.is_some() || contradicted.is_some();
+        if let Some(known) = session.calls.known.iter_mut().rfind(|known| known.is(&call)) {
+            known.is_matched = has_matched;
+        }
+
+        card.into_iter().for_each(|seq| self.close_one_twin(seq, now));
+        for ended in [gate, explained, at_the_desk, contradicted].into_iter().flatten() {
+            self.settle(ended, ran);
+        }
+    }
+
+    fn settle(&mut self, ended: Unsettled, ran: bool) {
+        match (ended.agrees(ran), ended.wait, ended.entry.outcome) {
+            (Some(true), _, Some(outcome)) => self.revise(ended.entry, outcome, None),
+            (_, Wait::Shared, _) => self.revise(ended.entry, Outcome::Desk, None),
+            (_, Wait::Holding, _) => {
+                self.revise(ended.entry, Outcome::Withdrawn, (!ran).then_some(OVERRULED))
+            }
+        }
+    }
+
+    /// All calls of a worker are over, perhaps because the desk was `refusing` the last. A verdict with no
+    /// evidence stays "sent".
+    pub(super) fn end_calls(&mut self, id: &SessionId, worker: &Worker, refusing: bool, now: Now) {
+        let open = self.select(|open| open.is_from(id, worker));
+        let Some(session) = self.sessions.get_mut(id) else { return };
+        session.end_prompts(|prompt| prompt.worker.is(worker));
+        let calls = &mut session.calls;
+        calls.gated.retain(|(other, _)| !other.is(worker));
+        let is_current = |ended: &Unsettled| ended.worker.is(worker) && ended.until.is_none();
+        let last = calls.unsettled.iter().rposition(|ended| is_current(ended) && ended.wait == Wait::Shared);
+        let refused = last.filter(|_| refusing && open.is_empty()).map(|index| calls.unsettled.remove(index));
+        calls
+            .unsettled
+            .iter_mut()
+            .filter(|ended| is_current(ended))
+            .for_each(|ended| ended.until = Some(now.unix_ms));
+        refused.into_iter().for_each(|ended| self.revise(ended.entry, Outcome::Desk, None));
+        open.into_iter().for_each(|seq| self.close_overtaken(seq, Ending::default(), now));
+    }
+
+    /// Ends a request that the agent has moved past. If the desk showed it, the desk answered it.
+    pub(super) fn close_overtaken(&mut self, seq: u64, ending: Ending, now: Now) {
+        let is_shared = self.requests[&seq].request.wait == Wait::Shared;
+        self.close(seq, if is_shared { Outcome::Desk } else { Outcome::Withdrawn }, ending, now);
+    }
+}

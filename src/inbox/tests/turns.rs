@@ -1,0 +1,205 @@
+//! Turns, held against the agent's own record.
+
+use super::*;
+use crate::protocol::api::Turn;
+use crate::protocol::history::Kind;
+
+fn finished() -> hook::Event {
+    hook::Event::Finished { message: "Done.".into() }
+}
+
+impl World {
+    /// A turn is under way, in an agent that keeps a status file and a transcript.
+    fn working() -> Self {
+        let mut world = Self::with_push();
+        world.source = Source { record: RecordKind::Files, worker: worker(1), ..source() };
+        world.status = Some(DeskStatus::default());
+        world.report(hook::Event::Working);
+        world.pass(100);
+        world
+    }
+
+    fn record_end(&mut self, end: TurnEnd) {
+        self.status = self.status.map(|status| DeskStatus { idle: true, ..status });
+        self.record.end = Some((end, self.ms));
+    }
+
+    fn session(&self) -> Session {
+        self.inbox.session(&"one".into()).unwrap().clone()
+    }
+
+    fn logged(&self) -> Vec<Kind> {
+        self.inbox.recent.iter().map(|entry| entry.kind).collect()
+    }
+
+    /// A new daemon, with what this one has stored.
+    fn restart(&mut self) {
+        let stored = serde_json::to_string(&self.inbox.store()).unwrap();
+        let (recent, devices) = (self.inbox.recent.clone().into(), self.inbox.pushes.devices.clone());
+        self.inbox = Inbox::new(format!("{}", self.ms), Duration::from_millis(TIMEOUT), recent);
+        self.inbox.set_devices(true, devices);
+        self.act(|inbox, now| inbox.restore(serde_json::from_str(&stored).unwrap(), now));
+        self.look(self.inbox.probes(true, self.now()));
+    }
+}
+
+#[test]
+fn finished_is_said_once_and_only_when_the_record_agrees() {
+    let mut world = World::working();
+    for _ in 0..2 {
+        world.report(finished());
+        world.pass(20_000);
+        assert_eq!((world.state(), world.pushes().len()), (State::Running, 0));
+    }
+    world.record_end(TurnEnd::Finished("Done.".into()));
+    world.pass(60_000);
+    assert_eq!((world.session().status.as_str(), world.session().unread), ("Finished", true));
+    assert_eq!((world.pushes(), world.logged()), (vec!["Finished phone".into()], vec![Kind::Finished]));
+}
+
+#[test]
+fn a_turn_that_is_stopped_after_its_hook_claimed_it_finished_is_stopped() {
+    let mut world = World::working();
+    world.report(finished());
+    world.pass(1000);
+    world.record_end(TurnEnd::Stopped);
+    world.pass(5000);
+    assert_eq!((world.session().turn, world.logged()), (Turn::Stopped, vec![]));
+}
+
+#[test]
+fn a_background_command_delays_finished_but_a_server_delays_it_only_once() {
+    let mut world = World::working();
+    world.report(finished());
+    world.status = Some(DeskStatus { idle: true, background: true, ..DeskStatus::default() });
+    world.pass(limits::BACKGROUND_WAIT.as_millis() as u64 - 1000);
+    assert_eq!(world.session().activity.as_deref(), Some("Waiting for a background command"));
+    world.pass(3000);
+    assert_eq!(world.session().turn, Turn::Finished);
+
+    world.report(hook::Event::Working);
+    world.pass(100);
+    world.record_end(TurnEnd::Finished("Done.".into()));
+    world.report(finished());
+    world.pass(100);
+    assert_eq!(world.logged(), [Kind::Finished; 2]);
+}
+
+#[test]
+fn a_turn_that_ends_with_no_word_of_how_is_not_called_finished_or_stopped() {
+    let mut world = World::working();
+    world.status = Some(DeskStatus { idle: true, ..DeskStatus::default() });
+    world.pass(4000);
+    assert_eq!((world.state(), world.session().turn, world.logged()), (State::Idle, Turn::Unknown, vec![]));
+}
+
+#[test]
+fn a_failure_with_no_hook_is_found_but_an_earlier_turns_is_not_taken_for_it() {
+    let mut world = World::working();
+    world.status = None;
+    world.record.is_open = Some(false);
+    world.record.end = Some((TurnEnd::Failed("earlier".into()), world.ms - 5000));
+    world.pass(1000);
+    assert_eq!(world.state(), State::Running);
+    world.record_end(TurnEnd::Failed("quota".into()));
+    world.pass(2000);
+    assert_eq!(world.pushes(), ["Stuck phone"]);
+    assert_eq!((world.state(), world.inbox.pace(world.now())), (State::Failed, None));
+}
+
+#[test]
+fn a_failing_tool_does_not_outlive_its_turn() {
+    let mut world = World::paired();
+    world.report(hook::Event::ToolFailed { call: call("ls"), error: "no".into() });
+    assert!(world.session().failing.is_some());
+    world.report(finished());
+    assert_eq!(world.session().failing, None);
+}
+
+#[test]
+fn reading_clears_only_the_turn_that_was_seen() {
+    let mut world = World::paired();
+    world.report(finished());
+    let seen = world.session().since;
+    world.pass(100);
+    world.report(finished());
+    for (since, unread) in [(seen, true), (world.session().since, false)] {
+        world.act(|inbox, now| inbox.mark_read(&"one".into(), Some(since), now));
+        assert_eq!(world.session().unread, unread);
+    }
+}
+
+#[test]
+fn a_restart_changes_no_state_and_announces_nothing_twice() {
+    for end in [
+        None,
+        Some(TurnEnd::Finished("Done.".into())),
+        Some(TurnEnd::Failed("quota".into())),
+        Some(TurnEnd::Stopped),
+    ] {
+        let mut world = World::working();
+        end.into_iter().for_each(|end| world.record_end(end));
+        world.pass(5000);
+        let before = (world.session(), world.logged());
+        world.pushes();
+        world.restart();
+        world.pass(60_000);
+        assert_eq!((world.session(), world.logged()), before);
+        assert_eq!(world.pushes().len(), 0);
+    }
+}
+
+#[test]
+fn a_turn_that_ends_while_no_daemon_runs_is_announced_by_the_next() {
+    let mut world = World::working();
+    world.record_end(TurnEnd::Finished("Done.".into()));
+    world.restart();
+    world.pass(2000);
+    assert_eq!((world.session().message.as_deref(), world.session().unread), (Some("Done."), true));
+    assert_eq!(world.pushes(), ["Finished phone"]);
+}
+
+#[test]
+fn a_hold_that_a_restart_ends_waits_at_the_desk() {
+    let mut world = World::working();
+    world.status = None;
+    world.open(request_from(&world.source, Wait::Holding)).unwrap();
+    world.restart();
+    assert_eq!(world.session().waiting.as_deref(), Some("Waiting at the desk: ls"));
+}
+
+#[test]
+fn a_session_and_its_card_outlast_a_second_process() {
+    let mut world = World::working();
+    world.status = None;
+    let id = world.open(request_from(&world.source, Wait::Shared)).unwrap();
+    world.source = Source { worker: worker(2), headless: true, ..source() };
+    for event in [hook::Event::Resumed, hook::Event::Working, finished(), hook::Event::Ended] {
+        world.report(event);
+    }
+    assert_eq!((world.outcome(&id), world.session().turn), (None, Turn::Running));
+    world.source.worker = worker(1);
+    world.report(hook::Event::Ended);
+    assert_eq!((world.outcome(&id), world.inbox.sessions()), (Some(Outcome::Withdrawn), vec![]));
+}
+
+#[test]
+fn a_cleared_session_leads_to_its_successors_and_one_that_was_only_left_does_not() {
+    let mut world = World::paired();
+    for (id, event) in [
+        ("a", hook::Event::Started),
+        ("b", hook::Event::Started),
+        ("c", hook::Event::Started),
+        ("d", hook::Event::Resumed),
+    ] {
+        world.source = Source { session: Some(id.into()), worker: worker(1), is_exclusive: true, ..source() };
+        world.report(event);
+    }
+    let ended: Vec<_> = world
+        .inbox
+        .ended_sessions()
+        .map(|session| (session.id.0.as_str(), session.status.as_str()))
+        .collect();
+    assert_eq!(ended, [("c", "Ended"), ("b", "Cleared"), ("a", "Cleared")]);
+    assert_eq!(world.inbox.latest_successor(&"a".into()).0, "c");
+}

@@ -1,0 +1,236 @@
+//! Whether a turn is under way, and how the last one ended.
+//!
+//! Each process has its own turn. Where the agent keeps a record, its hook only claims that a turn has
+//! finished: another hook may send it back to work, and its subagents may still run.
+
+use super::sessions::{Prompt, RecordKind, Source, Tracked, Worker};
+use super::{Inbox, Now, Observation};
+use crate::protocol::api::Turn;
+use crate::protocol::evidence::TurnEnd;
+use crate::protocol::history::{Entry, Kind};
+use crate::protocol::{SessionId, Wake, limits};
+use serde::{Deserialize, Serialize};
+use std::time::Duration;
+
+/// Longer than an agent's hooks, status file and transcript take to agree.
+pub const RECORD_LAG: Duration = Duration::from_secs(2);
+
+const BACKGROUND: &str = "Waiting for a background command";
+
+/// One process that has a session open.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct ProcessState {
+    pub pid: Option<u32>,
+    pub headless: bool,
+    pub record: RecordKind,
+    work: Work,
+    /// When its turn began, as Unix time in milliseconds.
+    began: u64,
+    /// Whether a background command has outlasted the wait for it, as a server does.
+    has_lasting_command: bool,
+    /// When it last ran a hook, or had a request end.
+    #[serde(skip)]
+    pub active: Duration,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Work {
+    #[default]
+    Idle,
+    Busy,
+    /// Busy by its record alone, which may be over a command of the desk's and not a turn.
+    Unannounced,
+    /// A hook has said that the turn finished with this reply.
+    Finishing(String),
+}
+
+impl ProcessState {
+    pub fn is_running(&self) -> bool {
+        self.work != Work::Idle
+    }
+
+    pub fn is_finishing(&self) -> bool {
+        matches!(self.work, Work::Finishing(_))
+    }
+}
+
+impl Tracked {
+    /// Whether an event that was first said then is newer than what is known of the turn.
+    pub fn is_news(&self, first_said: u64) -> bool {
+        first_said > self.turn_ended && self.processes.iter().all(|process| first_said >= process.began)
+    }
+
+    /// A worker is at work. If it is the main agent, news of the last turn is stale.
+    pub fn works(&mut self, source: &Source, now: Now) {
+        let worker = &source.worker;
+        let Some(process) = self.process_mut(worker.pid).filter(|_| worker.subagent.is_none()) else {
+            return;
+        };
+        if std::mem::replace(&mut process.work, Work::Busy) != Work::Busy {
+            process.began = source.first_said.unwrap_or(now.unix_ms);
+            (self.own.unread, self.own.activity) = (false, None);
+            self.forget_last_turn();
+        }
+    }
+}
+
+impl Inbox {
+    /// A hook or a plugin says that a process's turn is over.
+    pub(super) fn claim_turn_end(&mut self, id: &SessionId, pid: Option<u32>, end: TurnEnd, now: Now) {
+        let Some(session) = self.sessions.get_mut(id) else { return };
+        let is_known = session.own.turn == turn_of(Some(&end));
+        let Some(process) = session.process_mut(pid) else { return };
+        match end {
+            // The record was quicker than this hook.
+            _ if process.record == RecordKind::Files && !process.is_running() && is_known => {}
+            TurnEnd::Finished(reply) if process.record == RecordKind::Files => {
+                process.work = Work::Finishing(reply);
+                session.own.activity = None;
+            }
+            end => self.end_turn(id, pid, Some(end), now),
+        }
+    }
+
+    /// Brings a process's turn in line with its record. The last look at a process waits for nothing.
+    pub(super) fn check_turn(&mut self, id: &SessionId, seen: &Observation, now: Now) {
+        let Some(session) = self.sessions.get_mut(id) else { return };
+        let (last_turn, last_end) = (session.own.turn, session.turn_ended);
+        let Some(process) = session.process_mut(seen.pid).filter(|process| process.active <= seen.at.clock)
+        else {
+            return;
+        };
+        let quiet_for = seen.at.clock - process.active;
+        let is_settled = !seen.alive || quiet_for >= RECORD_LAG;
+        let is_working =
+            seen.status.map(|status| !status.idle).or(seen.record.is_open).filter(|_| seen.alive);
+        let has_command = seen.alive && seen.status.is_some_and(|status| status.background);
+        process.has_lasting_command &= has_command || is_working == Some(true);
+        let recorded = seen.record.end.clone();
+        // Where every turn is marked, the newest end is that of the newest turn, whatever its date.
+        let is_its_end = |at| {
+            at >= process.began && at > last_end
+                || (is_settled && process.is_running() && seen.record.is_open.is_some())
+        };
+        let end = recorded.clone().filter(|(_, at)| is_its_end(*at)).map(|(end, _)| end);
+
+        let end = match (process.work.clone(), is_working) {
+            (Work::Idle, Some(true)) => {
+                // A dialog between turns is one that the person at the desk has opened.
+                if is_settled && !seen.status.is_some_and(|status| status.prompting) {
+                    process.work = Work::Unannounced;
+                }
+                return;
+            }
+            (Work::Idle, _) if last_turn == Turn::Unknown && last_end == 0 => {
+                return recorded.into_iter().for_each(|(end, at)| session.set_last_turn(Some(&end), at));
+            }
+            // A whole turn went by while no daemon heard its hooks.
+            (Work::Idle, Some(false)) if is_settled && end.is_some() => end,
+            (Work::Idle, _) | (_, Some(true)) => return,
+            (Work::Finishing(_), _)
+                if has_command && !process.has_lasting_command && quiet_for < limits::BACKGROUND_WAIT =>
+            {
+                session.own.activity = Some(BACKGROUND.into());
+                return;
+            }
+            (Work::Finishing(reply), _) => match end {
+                Some(TurnEnd::Finished(_)) => Some(TurnEnd::Finished(reply)),
+                Some(other) => Some(other),
+                None if is_working.is_none() || is_settled => Some(TurnEnd::Finished(reply)),
+                None => return,
+            },
+            (Work::Unannounced, _) if end.is_none() => {
+                process.work = Work::Idle;
+                return;
+            }
+            (_, None) if seen.alive || end.is_none() => return,
+            // A transcript that marks turns does so after every hook of the turn has run.
+            (_, _) if is_settled || (end.is_some() && seen.status.is_none()) => end,
+            (_, _) => return,
+        };
+        process.has_lasting_command = has_command;
+        let dialog = seen.record.dialog.clone().filter(|_| !process.headless && seen.alive);
+        let worker = Worker { pid: seen.pid, subagent: None };
+        self.end_calls(id, &worker, false, now);
+        match (dialog, &end) {
+            (Some(message), Some(TurnEnd::Finished(_))) => {
+                self.end_turn_at_dialog(id, &worker, end, message, now)
+            }
+            _ => self.end_turn(id, seen.pid, end, now),
+        }
+    }
+
+    /// Ends a turn, and announces it. With no `end`, nothing says how it ended.
+    fn end_turn(&mut self, id: &SessionId, pid: Option<u32>, end: Option<TurnEnd>, now: Now) {
+        let Some(session) = self.sessions.get_mut(id) else { return };
+        let began = session.leave_turn(pid, end.as_ref(), now);
+        let (wake, kind, text) = match end.filter(|_| session.own.parent.is_none()) {
+            Some(TurnEnd::Finished(reply)) => (Wake::Finished, Kind::Finished, reply),
+            Some(TurnEnd::Failed(cause)) => (Wake::Stuck, Kind::Failed, cause),
+            Some(TurnEnd::Stopped) | None => return,
+        };
+        session.own.unread = true;
+        // A daemon that crashed may have announced this turn, and not yet stored that.
+        let is_announced = |entry: &Entry| {
+            (entry.kind, entry.session.as_ref(), &entry.text) == (kind, Some(id), &text)
+                && entry.at >= began
+                && !entry.id.starts_with(&self.run)
+        };
+        if !self.recent.iter().any(is_announced) {
+            session.owed.get_or_insert((wake, now.clock));
+            let (agent, project) = (session.own.agent.clone(), session.own.project.clone());
+            self.note(
+                Entry { kind, text, session: Some(id.clone()), agent, project, ..Entry::default() },
+                now,
+            );
+        }
+    }
+
+    /// Ends a turn whose work is not over: the agent now asks at the desk how to go on.
+    fn end_turn_at_dialog(
+        &mut self,
+        id: &SessionId,
+        worker: &Worker,
+        end: Option<TurnEnd>,
+        message: String,
+        now: Now,
+    ) {
+        let Some(session) = self.sessions.get_mut(id) else { return };
+        session.leave_turn(worker.pid, end.as_ref(), now);
+        session.add_prompt(
+            Prompt { is_after_turn: true, is_unsure: true, ..Prompt::new(message, worker, now.unix_ms) },
+            true,
+            now,
+        );
+    }
+}
+
+impl Tracked {
+    /// Returns when the turn began.
+    fn leave_turn(&mut self, pid: Option<u32>, end: Option<&TurnEnd>, now: Now) -> u64 {
+        self.set_last_turn(end, now.unix_ms);
+        (self.own.activity, self.own.failing, self.own.blocked) = (None, None, None);
+        let Some(process) = self.process_mut(pid) else { return now.unix_ms };
+        process.active = now.clock;
+        let was_running = std::mem::take(&mut process.work) != Work::Idle;
+        if was_running { process.began } else { now.unix_ms }
+    }
+
+    fn set_last_turn(&mut self, end: Option<&TurnEnd>, at: u64) {
+        (self.own.turn, self.turn_ended) = (turn_of(end), at);
+        self.own.message = match end {
+            Some(TurnEnd::Finished(text) | TurnEnd::Failed(text)) if !text.is_empty() => Some(text.clone()),
+            _ => None,
+        };
+    }
+}
+
+fn turn_of(end: Option<&TurnEnd>) -> Turn {
+    match end {
+        Some(TurnEnd::Finished(_)) => Turn::Finished,
+        Some(TurnEnd::Failed(_)) => Turn::Failed,
+        Some(TurnEnd::Stopped) => Turn::Stopped,
+        None => Turn::Unknown,
+    }
+}

@@ -12,6 +12,7 @@
 //! | [`transcript`] | Reading chats from JSON lines |
 //! | [`record`] | What a transcript and child processes say of turns and calls |
 //! | [`steering`] | How a message or a stop reaches an agent |
+//! | [`typing`] | Typing into an agent's input box |
 
 pub mod edits;
 pub mod hooks;
@@ -25,6 +26,7 @@ pub mod steering;
 pub mod surrogates;
 pub mod tools;
 pub mod transcript;
+pub mod typing;
 
 mod claude;
 mod codex;

@@ -4,9 +4,10 @@ use super::hooks::Hooks;
 use super::install::Trust;
 use super::plugin::Plugin;
 use super::record::RecordFormat;
-use super::steering::{self, SteeringMethods};
+use super::steering::Steering;
 use super::tools::Tools;
 use super::transcript::TranscriptFormat;
+use super::typing::InputFormat;
 use crate::protocol::SessionId;
 use crate::protocol::evidence::DeskStatus;
 use crate::protocol::hook::Origin;
@@ -40,10 +41,13 @@ pub struct Agent {
 
     /// `None` if only its plugin can read its chats.
     pub transcript: Option<TranscriptFormat>,
-    /// The arguments that start it with a first message.
-    pub first_message: fn(&str) -> Vec<String>,
-    /// How a message and a stop reach a session, given whether that is in a pane.
-    pub steering: fn(bool) -> SteeringMethods,
+    /// Its arguments when a device starts it. The command runs its program, to ask what that supports.
+    pub start_arguments: fn(std::process::Command) -> &'static [&'static str],
+    /// Whether it announces a session before its first prompt.
+    pub announces_at_start: bool,
+    /// Its input box, where a first message is typed if it has announced no session by then.
+    pub input: Option<&'static InputFormat>,
+    pub steering: Steering,
 
     /// The sessions that it is running, where it records them without a hook.
     pub running: fn(&Paths) -> Vec<Origin>,
@@ -120,8 +124,10 @@ impl Agent {
         next_step: None,
         trust: None,
         transcript: None,
-        first_message: |text| vec!["--".into(), as_message(text)],
-        steering: |_| steering::UNSUPPORTED,
+        start_arguments: |_| &[],
+        announces_at_start: false,
+        input: None,
+        steering: Steering::Unsupported,
         running: |_| Vec::new(),
         record: RecordFormat::BASE,
         desk_status: |_, _| None,
@@ -160,11 +166,4 @@ impl Agent {
             .map(Ability::name)
             .collect()
     }
-}
-
-/// Even after `--`, agents take one word for a subcommand, `!` for a shell command and `@` for a file.
-/// A space in front stops all three.
-pub fn as_message(text: &str) -> String {
-    let is_plain = !text.starts_with(['!', '@', '-']) && (text.starts_with('/') || text.contains(' '));
-    if is_plain { text.into() } else { format!(" {text}") }
 }

@@ -1,54 +1,91 @@
 //! How a message or a stop reaches an agent.
 
-use crate::protocol::SessionId;
-use crate::sys::Result;
+use crate::protocol::{MessageId, SessionId};
 use crate::sys::paths::Paths;
+use crate::sys::process::Process;
+use crate::sys::{Error, Result};
 use std::path::Path;
 
 /// The pane that an agent runs in. Each keystroke fails if a prompt has opened, or the agent has left.
 pub trait Keyboard {
-    fn program(&self) -> Result<PaneProgram>;
+    /// The program that reads its keys.
+    fn program(&self) -> Result<Process>;
     /// Its lines, with the escape sequences for their colours where the multiplexer gives those.
     fn screen(&self) -> Result<String>;
     fn paste(&self, text: &str) -> Result<()>;
-    fn enter(&self) -> Result<()>;
-    fn escape(&self) -> Result<()>;
-    fn control(&self, letter: u8) -> Result<()>;
+    fn press(&self, keys: &[u8]) -> Result<()>;
 }
 
-/// The program that reads a pane's keys.
-pub struct PaneProgram {
-    pub arguments: Vec<String>,
-    /// Whether it keeps the status file of its agent.
-    pub has_status: bool,
-}
+pub const ENTER: &[u8] = b"\r";
+pub const ESCAPE: &[u8] = b"\x1b";
 
 /// A session, as its hooks have described it.
 pub struct Recipient<'a> {
     pub paths: &'a Paths,
     pub session: &'a SessionId,
     pub transcript: Option<&'a Path>,
+    pub status_file: Option<&'a Path>,
+    /// Absent if it is in no pane, or has ended.
+    pub pane: Option<&'a dyn Keyboard>,
 }
 
-/// How to make an agent take a text, which for a stop is empty.
+pub const NO_PANE: Error =
+    Error::fixed("it is not in a tmux, zellij or herdr pane that reins knows", "start it with reins run");
+
+impl Recipient<'_> {
+    pub fn keyboard(&self) -> Result<&dyn Keyboard> {
+        self.pane.ok_or(NO_PANE)
+    }
+}
+
+/// A message on its way to an agent.
 #[derive(Clone, Copy)]
-pub enum SteeringMethod {
-    /// As an order to its plugin.
+pub struct Outgoing<'a> {
+    pub id: &'a MessageId,
+    pub text: &'a str,
+}
+
+/// Why an agent is not known to have taken a message.
+#[derive(Debug, PartialEq)]
+pub enum SendError {
+    /// Something is in the way, and nothing was done.
+    Blocked(Error),
+    /// It was offered, and nothing of it is left with the agent.
+    Refused(Error),
+    /// The agent may have it, or part of it.
+    Unsure(Error),
+}
+
+impl SendError {
+    pub fn into_cause(self) -> Error {
+        let (Self::Blocked(cause) | Self::Refused(cause) | Self::Unsure(cause)) = self;
+        cause
+    }
+}
+
+impl From<Error> for SendError {
+    fn from(cause: Error) -> Self {
+        Self::Blocked(cause)
+    }
+}
+
+/// How an agent is steered.
+#[derive(Clone, Copy)]
+pub enum Steering {
+    /// By orders to its plugin.
     Plugin,
-    Keys(fn(&dyn Keyboard, &str) -> Result<()>),
-    /// By a command or a socket of the agent's own.
-    Command(fn(&Recipient, &str) -> Result<()>),
+    /// By typing, so only in a pane.
+    Keys(&'static SteeringSteps),
+    /// By a socket or command of its own, with keys for what those cannot do.
+    Calls(&'static SteeringSteps),
+    Unsupported,
 }
 
-/// An agent's method for each thing that a phone can ask of it.
-#[derive(Clone, Copy)]
-pub struct SteeringMethods {
-    pub send: SteeringMethod,
-    pub stop: SteeringMethod,
+/// What reins does to an agent that has no plugin.
+pub struct SteeringSteps {
+    pub send: fn(&Recipient, Outgoing) -> Result<(), SendError>,
+    pub stop: fn(&Recipient) -> Result<()>,
+    /// Takes an unread message back from an idle agent, and returns whether it did. One that the agent may
+    /// still read is left alone until it is overdue, which the last argument says.
+    pub recall: fn(&Recipient, Outgoing, bool) -> Result<bool>,
 }
-
-pub const BY_PLUGIN: SteeringMethods =
-    SteeringMethods { send: SteeringMethod::Plugin, stop: SteeringMethod::Plugin };
-
-const REFUSE: SteeringMethod = SteeringMethod::Command(|_, _| Err("reins cannot steer this agent".into()));
-pub const UNSUPPORTED: SteeringMethods = SteeringMethods { send: REFUSE, stop: REFUSE };

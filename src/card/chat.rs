@@ -17,7 +17,7 @@ pub fn gist(text: &str, max_chars: usize) -> String {
 pub fn item(Record { key, said }: Record) -> Item {
     let note = |text: &str, failed| Body::Note { text: gist(text, EXCERPT_CHARS), failed };
     let body = match said {
-        Said::User(text) => Body::User { nodes: prose(&text) },
+        Said::User(text) => Body::User { nodes: vec![Node::Text(as_typed(&text))] },
         Said::Agent(text) => Body::Agent { nodes: prose(&text) },
         Said::Call(call) => tool_call(call),
         Said::Result { call, text, failed } => {
@@ -35,6 +35,10 @@ fn cut(text: &str) -> String {
         Some((end, _)) => format!("{}\n{}", &text[..end], excerpt(&text[end..], 0)),
         None => text.to_owned(),
     }
+}
+
+fn as_typed(text: &str) -> String {
+    unmark_ordinary(&escape(cut(text).replace("\r\n", "\n").trim_end()))
 }
 
 fn prose(text: &str) -> Vec<Node> {

@@ -8,7 +8,7 @@ use super::fleet::{self, Fleet, LinkState, LinkedMachine, Observer};
 use super::plain;
 use super::received::ReceivedEvent;
 use crate::protocol::api::{Answer, Event, Reply};
-use crate::protocol::chat::Message;
+use crate::protocol::message::NewMessage;
 use crate::protocol::{RequestId, limits};
 use crate::sys::{Context, Error, Result, clock};
 use crossbeam_channel::{Receiver, Sender, unbounded};
@@ -23,7 +23,7 @@ use std::time::Duration;
 #[serde(tag = "type", rename_all = "snake_case")]
 enum InputLine {
     Answer(Answer),
-    Send(Message),
+    Send(NewMessage),
 }
 
 /// Standard output.

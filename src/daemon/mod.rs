@@ -33,7 +33,8 @@ impl Daemon {
         let folder = state::FolderLock::take(&paths)?;
         let registry = state::DeviceRegistry::open(&paths)?;
         let ports = ports::Ports::bind(config.listen, &registry, &inherited)?;
-        let inbox = Inbox::new(random_text(8)?, config.timeout, history::recent(&paths));
+        let mut inbox = Inbox::new(random_text(8)?, config.timeout, history::recent(&paths));
+        state::message_file::restore(&paths, &mut inbox);
         let (wake_watcher, wakeups) = crossbeam_channel::bounded(1);
         let (wake_saver, changes) = crossbeam_channel::bounded(1);
         let (pushes, wanted) = crossbeam_channel::unbounded();
@@ -44,6 +45,7 @@ impl Daemon {
         daemon.restore_sessions();
         hooks::adopt(&daemon);
         probes::look(&daemon, true);
+        api::resume_messages(&daemon);
         listen::start(&daemon, ports)?;
         daemon.spawn("watcher", move |daemon| watcher::run(daemon, &wakeups))?;
         daemon.spawn("saver", move |daemon| saver::run(daemon, &changes))?;

@@ -8,11 +8,13 @@ mod answers;
 mod calls;
 mod desk;
 mod endings;
+mod messages;
 mod phones;
 mod push_retries;
 mod reports;
 mod requests;
 mod sessions;
+mod starts;
 mod stored;
 pub mod summary;
 #[cfg(test)]
@@ -22,9 +24,11 @@ mod twins;
 mod waking;
 
 pub use desk::{Observation, Probe};
+pub use messages::{ANCHOR_RECORDS, MessageFact, Recall, TrackedMessage};
 pub use push_retries::PushResult;
 pub use requests::{Asker, NewRequest};
 pub use sessions::{RecordKind, Source, Worker};
+pub use starts::{StartPhase, TrackedStart};
 pub use stored::StoredSessions;
 pub use waking::Wakeable;
 
@@ -77,6 +81,8 @@ pub struct Inbox {
     ended: Vec<endings::EndedSession>,
     spare_hooks: Vec<twins::SpareHook>,
     phones: BTreeMap<u64, phones::Phone>,
+    messages: Vec<TrackedMessage>,
+    starts: Vec<TrackedStart>,
     paired: bool,
     pushes: waking::Pushes,
     pub away: Away,
@@ -108,7 +114,8 @@ impl Inbox {
     pub fn snapshot(&self, now: Now) -> Vec<Event> {
         let requests = self.requests.values().map(|open| Event::Request(open.view(now)));
         let history = self.recent.iter().cloned().map(summary::with_result).map(Event::History);
-        requests.chain(self.sessions().into_iter().map(Event::Session)).chain(history).collect()
+        let sessions = self.sessions().into_iter().map(Event::Session).chain(self.start_events());
+        requests.chain(sessions).chain(self.message_events()).chain(history).collect()
     }
 
     /// Live sessions, the most recently changed last.

@@ -76,6 +76,7 @@ pub fn result(entry: &Entry) -> ResultWords {
         (_, Kind::Failed) => ("failed", "Failed"),
         (_, Kind::Blocked) => ("blocked", "Blocked"),
         (_, Kind::Sent) => ("sent", "Message sent"),
+        (_, Kind::Returned) => ("returned", "Message not delivered"),
         (_, Kind::Stopped) => ("stopped", "Turn stopped"),
         (_, Kind::Paired) => ("paired", "Paired"),
         (_, Kind::Revoked) => ("revoked", "Revoked"),

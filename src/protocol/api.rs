@@ -17,6 +17,7 @@
 
 use super::card::Card;
 use super::history::Entry;
+use super::message::Message;
 use super::{DeviceId, Outcome, RequestId, SessionId, Silence, Wait};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
@@ -35,6 +36,8 @@ pub enum Event {
     Request(Request),
     /// A new session, or all of a changed one.
     Session(Session),
+    /// A new message to an agent, or all of a changed one.
+    Message(Message),
     /// A new entry, or a new revision of one.
     History(Entry),
     Ready,
@@ -210,6 +213,10 @@ pub struct Session {
     pub prompting: bool,
     /// Why no message can be sent to it, if none ever can. Its chat tells of what may pass.
     pub no_send: Option<String>,
+    /// Set for an agent that a device has started, and that has announced no session yet.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub run: Option<String>,
 }
 
 /// What a session is doing.

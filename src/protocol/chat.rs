@@ -5,15 +5,14 @@
 //! | `GET /v1/chat?session=ID` | | [`Event`]s, as `data:` lines |
 //! | `POST /v1/chat/earlier` | [`Earlier`] | [`Page`] |
 //! | `GET /v1/recent` | | [`Recent`] |
-//! | `POST /v1/send` | [`Message`] | `{}` |
 //! | `POST /v1/stop` | [`Stop`] | `{}` |
 //!
 //! Adapters turn an agent's own format into [`Record`]s, and the daemon turns those into [`Item`]s,
 //! whose text is escaped as on a card.
 
-use super::SessionId;
 use super::api::Session;
 use super::card::{Block, Node};
+use super::{MessageId, SessionId};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -66,6 +65,7 @@ pub struct Item {
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ItemBody"))]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Body {
+    /// Plain text, as it was typed.
     User {
         nodes: Vec<Node>,
     },
@@ -112,13 +112,6 @@ pub struct Earlier {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Recent {
     pub sessions: Vec<Session>,
-}
-
-/// A message for an agent.
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Message {
-    pub session: SessionId,
-    pub text: String,
 }
 
 /// Ends the turn under way.
@@ -184,9 +177,21 @@ pub struct Order {
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "task", rename_all = "snake_case")]
 pub enum Task {
-    Send { text: String },
+    Send {
+        message: MessageId,
+        text: String,
+    },
+    /// Takes back an unread message. 0.1.0's OpenCode plugin would send any field named `text`.
+    Recall {
+        message: MessageId,
+        sent: String,
+        overdue: bool,
+    },
     Stop,
-    Read { earlier: Option<String>, messages: usize },
+    Read {
+        earlier: Option<String>,
+        messages: usize,
+    },
 }
 
 /// What a relay sends on its control channel.
@@ -199,5 +204,16 @@ pub enum RelayMessage {
     Done { id: u64, outcome: OrderResult },
 }
 
-/// What came of an order. The page is empty unless one was asked for.
-pub type OrderResult = Result<Page<Record>, String>;
+/// What came of an order.
+pub type OrderResult = Result<OrderReply, String>;
+
+/// What a plugin gives for an order that it has carried out.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct OrderReply {
+    /// Empty unless one was asked for.
+    #[serde(flatten)]
+    pub page: Page<Record>,
+    /// Whether a message was taken back.
+    #[serde(default)]
+    pub recalled: bool,
+}

@@ -49,7 +49,7 @@ pub struct Entry {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub by: Option<Actor>,
-    /// A deny's message, the answers to questions, or why a call was blocked.
+    /// A deny's message, the answers to questions, or why a call was blocked or a message returned.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub message: Option<String>,
@@ -70,6 +70,8 @@ pub enum Kind {
     Blocked,
     /// A device sent a message.
     Sent,
+    /// A message was handed back unread.
+    Returned,
     /// A device stopped a turn.
     Stopped,
     Paired,

@@ -36,3 +36,7 @@ id! {
     /// Names a paired device.
     DeviceId
 }
+id! {
+    /// Names a message or a start. The client makes it, so that it can repeat either safely.
+    MessageId
+}

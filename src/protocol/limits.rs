@@ -82,6 +82,20 @@ pub const TYPED_LINE_BYTES: usize = 4000;
 pub const PASTES: usize = 100;
 /// How long a plugin or an agent's command may take over a message, a stop or a page.
 pub const STEER_TIMEOUT: Duration = Duration::from_secs(8);
+/// Messages that are neither delivered nor dismissed. The oldest that is returned or unsure makes room.
+pub const OPEN_MESSAGES: usize = 50;
+/// Delivered and dismissed messages, and starts, whose ids are remembered.
+pub const CLOSED_MESSAGES: usize = 500;
+/// The id of a message or a start.
+pub const MESSAGE_ID_BYTES: usize = 128;
+/// How long an agent is idle before an unread message is looked for in its queue and input box.
+pub const RECALL_DELAY: Duration = Duration::from_secs(1);
+/// How long an idle agent may take to read a message. Codex can take 10 s to look at its queue.
+pub const MESSAGE_OVERDUE: Duration = Duration::from_secs(20);
+/// Pages of a chat that are searched for a message.
+pub const SEARCHED_PAGES: usize = 20;
+/// The pause between a paste and Enter, for a program whose screen cannot be read.
+pub const ENTER_PAUSE: Duration = Duration::from_millis(500);
 /// How long an agent's screen may take to show what a key did.
 pub const SCREEN_TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -232,11 +246,11 @@ pub const UNREAD_INPUT_BYTES: usize = 2 * MIB;
 pub const HANG_UP_TIMEOUT: Duration = Duration::from_secs(1);
 /// Agents that `reins run` and phones have running at once.
 pub const RUNS: usize = 64;
-/// How long a phone waits for an agent that it started to announce a session, before it is shown the pane.
+/// How long a phone waits for an agent that it started to announce a session.
 pub const RUN_TIMEOUT: Duration = Duration::from_secs(5);
 /// How long the folder of a new session may take to open.
 pub const FOLDER_TIMEOUT: Duration = Duration::from_secs(3);
-/// The first message of a session. It is one argument, and Linux takes at most 128 KiB.
+/// The first message of a session.
 pub const FIRST_MESSAGE_BYTES: usize = 100 * KIB;
 /// Folders offered for a new session.
 pub const RECENT_FOLDERS: usize = 12;

@@ -12,12 +12,13 @@ mod ids;
 pub mod input;
 pub mod limits;
 pub mod lock;
+pub mod message;
 pub mod push;
 pub mod terminal;
 #[cfg(test)]
 mod typescript;
 
-pub use ids::{DeviceId, RequestId, SessionId};
+pub use ids::{DeviceId, MessageId, RequestId, SessionId};
 
 use serde::{Deserialize, Serialize};
 

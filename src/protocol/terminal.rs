@@ -12,7 +12,7 @@
 //!
 //! A client gets cells, never a program's escape sequences.
 
-use super::SessionId;
+use super::{MessageId, SessionId};
 use serde::{Deserialize, Serialize};
 
 /// Opens a terminal, or returns to the shell that this device has in that place.
@@ -205,6 +205,9 @@ pub struct AgentChoice {
 /// Starts an agent as `reins run --detach` does.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Start {
+    /// Made by the client, and also the id of the first message. A repeat with the same id starts nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<MessageId>,
     /// An [`AgentChoice::name`].
     pub agent: String,
     /// Absolute, or from `~`.
@@ -219,6 +222,8 @@ pub struct Start {
 pub struct Started {
     /// Its name for `reins run --attach`.
     pub run: String,
+    /// The session that it is listed as now.
+    pub listed: SessionId,
     /// Absent if the agent has announced none yet: it may be asking whether to trust the folder.
     pub session: Option<SessionId>,
 }

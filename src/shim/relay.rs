@@ -7,7 +7,7 @@ use super::control::ControlChannel;
 use super::forwarder::{Forwarder, Job};
 use crate::agents::plugin::{Listener, ListenerOutput};
 use crate::agents::{Agent, surrogates};
-use crate::protocol::chat::{Order, RelayMessage};
+use crate::protocol::chat::{Order, OrderReply, RelayMessage};
 use crate::protocol::hook::{Ask, Event, Origin};
 use crate::protocol::limits::PAYLOAD_BYTES;
 use crate::sys::paths::Paths;
@@ -72,7 +72,10 @@ pub fn run(agent: &'static Agent, describe: Describe) -> Result<()> {
             }
             Ok(FromPlugin::Cancel { id }) => forwarder.send(Job::Cancel(id), 0),
             Ok(FromPlugin::Obeyed { id, error, fetched }) => {
-                let outcome = error.map_or_else(|| Ok(listener.page(&fetched.unwrap_or_default())), Err);
+                let fetched = fetched.unwrap_or_default();
+                let reply =
+                    OrderReply { page: listener.page(&fetched), recalled: fetched["recalled"] == true };
+                let outcome = error.map_or(Ok(reply), Err);
                 control.send(RelayMessage::Done { id, outcome });
             }
             Err(_) => {}

@@ -86,6 +86,11 @@ pub fn has_other_threads(pid: u32) -> bool {
     fs::read_dir(format!("/proc/{pid}/task")).is_ok_and(|threads| threads.count() > 1)
 }
 
+pub fn open_files(pid: u32) -> Option<Vec<PathBuf>> {
+    let descriptors = fs::read_dir(format!("/proc/{pid}/fd")).ok()?.flatten();
+    Some(descriptors.filter_map(|entry| fs::read_link(entry.path()).ok()).collect())
+}
+
 /// A process's arguments, each ended by a zero byte.
 pub fn arguments(pid: u32) -> Option<Vec<u8>> {
     fs::read(format!("/proc/{pid}/cmdline")).ok()

@@ -49,6 +49,10 @@ pub fn possible_children(pid: u32) -> Vec<u32> {
     pids.into_iter().filter(|&pid| pid != 0).collect()
 }
 
+pub fn open_files(_: u32) -> Option<Vec<PathBuf>> {
+    None
+}
+
 /// User and system time, in Mach's ticks.
 #[allow(unsafe_code)]
 pub fn cpu_time(pid: u32) -> Option<u64> {

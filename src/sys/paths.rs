@@ -65,6 +65,11 @@ impl Paths {
         self.state.join("push")
     }
 
+    /// Messages that are on their way, and agents that devices started.
+    pub fn messages(&self) -> PathBuf {
+        self.state.join("messages")
+    }
+
     /// Paired devices.
     pub fn hosts(&self) -> PathBuf {
         self.state.join("hosts")

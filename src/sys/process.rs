@@ -45,6 +45,11 @@ impl Process {
         joined.split('\0').find_map(|pair| Some(pair.strip_prefix(name)?.strip_prefix('=')?.to_owned()))
     }
 
+    /// The files that it has open, where the system tells.
+    pub fn open_files(&self) -> Option<Vec<std::path::PathBuf>> {
+        os::open_files(self.pid)
+    }
+
     /// Its living children.
     pub fn children(&self) -> impl Iterator<Item = Self> {
         os::possible_children(self.pid).into_iter().filter_map(Self::find).filter(|it| it.parent == self.pid)

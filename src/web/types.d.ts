@@ -123,6 +123,7 @@ declare namespace Api {
     | "failed"
     | "blocked"
     | "sent"
+    | "returned"
     | "stopped"
     | "paired"
     | "revoked"
@@ -133,6 +134,7 @@ declare namespace Api {
   type Event = { "type": "hello" } & Hello
     | { "type": "request" } & Request
     | { "type": "session" } & Session
+    | { "type": "message" } & Message
     | { "type": "history" } & Entry
     | { "type": "ready" }
     | { "type": "deadline", id: RequestId, left_ms: number, }
@@ -179,6 +181,28 @@ declare namespace Api {
     name: string,
     version: string,
   };
+
+  type Message = {
+    id: MessageId,
+    session: SessionId,
+    agent: string,
+    project: string,
+    text: string,
+    state: MessageState,
+    reason: string | null,
+    at: number,
+    by: Actor,
+  };
+
+  type MessageId = string;
+
+  type MessageState = "waiting"
+    | "sending"
+    | "sent"
+    | "delivered"
+    | "returned"
+    | "dismissed"
+    | "unsure";
 
   type Node = string
     | Element;
@@ -268,6 +292,8 @@ declare namespace Api {
     blocked: string | null,
     prompting: boolean,
     no_send: string | null,
+    run?: string,
+    successor?: SessionId,
   };
 
   type SessionId = string;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 const AWKWARD: &str = "één \"漢字\" 👩\u{200D}💻\n\n  two $HOME `id`\nthree\nfour\n1\nfive; \\";
 
 /// How many turns the model has been asked for with exactly this prompt. A title is no turn.
-fn heard(home: &Home, text: &str) -> usize {
+pub fn heard(home: &Home, text: &str) -> usize {
     let log = home.read("model.jsonl");
     let requests = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
     // OpenCode and Claude Code add reminders, which the model's log leaves out.
@@ -33,23 +33,23 @@ fn converse(home: &Home, phone: &mut Phone, chat: &mut Chat) {
     assert_eq!([&sent["kind"], &sent["text"], &stopped["kind"]], ["sent", "SLEEP 600", "stopped"]);
 }
 
-struct Claude {
-    phone: Phone,
+pub struct Claude {
+    pub phone: Phone,
     browser: Http,
-    model: Model,
+    pub model: Model,
     daemon: Daemon,
-    home: Home,
+    pub home: Home,
 }
 
 impl Claude {
-    fn wired() -> Self {
+    pub fn wired() -> Self {
         let home = Home::new();
         let (model, daemon) = (Model::start(&home), home.serve(&[]));
         model.install_hooks(&home, &[]);
         Self { phone: home.phone(), browser: home.browser(&daemon).0, model, daemon, home }
     }
 
-    fn chat(&mut self, desk: &Tmux) -> Chat {
+    pub fn chat(&mut self, desk: &Tmux) -> Chat {
         desk.shows("❯");
         let mut chat = Chat::open(&self.browser, &self.phone.session("idle")["id"]);
         chat.ready();
@@ -61,7 +61,7 @@ impl Claude {
         format!("{:?} {:?} {}", in_tests("rigs/claude"), self.home.path(), self.model.port)
     }
 
-    fn in_tmux(args: &[&str]) -> (Tmux, Chat, Self) {
+    pub fn in_tmux(args: &[&str]) -> (Tmux, Chat, Self) {
         let mut rig = Self::wired();
         let desk = rig.model.tui("claude", &rig.home, args, "❯");
         let chat = rig.chat(&desk);

@@ -49,7 +49,7 @@ impl Rig {
         notes
     }
 
-    fn codex(&self, args: &[&str]) -> Command {
+    pub fn codex(&self, args: &[&str]) -> Command {
         self.located(self.model.agent("codex", &self.home, args))
     }
 
@@ -93,7 +93,7 @@ impl Rig {
 }
 
 /// Codex drops keys that come just after it has drawn a new screen.
-fn press_until(desk: &Tmux, key: &str, effect: &str) {
+pub fn press_until(desk: &Tmux, key: &str, effect: &str) {
     let mut pressed = None::<Instant>;
     until(effect, || {
         let is_shown = desk.screen().contains(effect);
@@ -106,7 +106,7 @@ fn press_until(desk: &Tmux, key: &str, effect: &str) {
 }
 
 /// Waits until the TUI takes input.
-fn ready(desk: Tmux) -> Tmux {
+pub fn ready(desk: Tmux) -> Tmux {
     desk.shows("Ask Codex");
     press_until(&desk, "x", "› x");
     press_until(&desk, "C-u", "Ask Codex");
@@ -388,6 +388,8 @@ fn a_session_has_its_pane_unless_it_runs_under_the_shared_daemon() {
     chat.expect("user", "SLEEP 600");
     until("the stop to be taken", || chat.stop().status == 200);
     desk.shows("interrupted");
+    chat.send("do it differently").ok();
+    chat.expect("agent", "ECHO: do it differently");
 }
 
 #[test]

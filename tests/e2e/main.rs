@@ -21,6 +21,7 @@ mod log;
 mod login;
 mod manual;
 mod mdns;
+mod messages;
 mod opencode;
 mod other_versions;
 mod pairing;

@@ -177,9 +177,11 @@ fn a_phone_starts_an_agent_that_outlives_the_daemon() {
     assert!(start("project", "").text().contains("give its whole path"));
     assert!(start("~", &"x".repeat(200_000)).text().contains("at most"));
     let message = format!("é $(touch x);\n{} ;", "y".repeat(90_000));
-    let run = start("~/a #{b};", &message).ok()["run"].take();
+    let body = json!({"id": "once", "agent": "claude", "folder": "~/a #{b};", "message": message});
+    let started = browser.post("/v1/start", &body).ok();
+    let run = &started["run"];
     let folder = folder.to_str().unwrap().trim_end_matches('/');
-    assert!(desk.started() == [folder, "profile", "--", &message, "0"]);
+    assert!(desk.started() == [folder, "profile", "0"]);
     let choices = browser.get("/v1/start").ok();
     assert_eq!([&choices["agents"][0]["label"], &choices["folders"][0]], ["Claude Code", "~/a #{b};"]);
     assert!(
@@ -189,11 +191,17 @@ fn a_phone_starts_an_agent_that_outlives_the_daemon() {
     drop(daemon);
     let daemon = desk.serve();
     let (browser, _) = desk.home.browser(&daemon);
+    let mut phone = desk.home.phone();
+    assert_eq!(browser.post("/v1/start", &body).ok(), started);
+    assert_eq!(desk.runs().as_array().unwrap().len(), 1);
+    phone.expect(json!({"type": "session", "id": started["listed"], "run": run}));
     let mut terminal = Terminal::open(&browser, json!({"kind": "run", "of": run}));
     terminal.shows("waiting");
     assert!(terminal.input(json!({"keys": "\x1a"})).text().contains("would suspend the agent"));
     terminal.keys("0\r");
     assert_eq!(terminal.ended(), "its pane has closed");
+    assert!(phone.message("once", "returned")["text"] == message);
+    phone.expect(json!({"type": "session", "id": started["listed"], "state": "ended"}));
 
     desk.home.script("bin/claude", "echo 'please log in'; exit 4");
     let refused = browser.post("/v1/start", &json!({"agent": "claude", "folder": "~"})).text();
@@ -216,6 +224,8 @@ fn first_messages_reach_the_model(agent: &str, messages: &[&str]) {
             browser.post("/v1/start", &json!({"agent": agent, "folder": "~/project", "message": message}));
         let run = Tmux { socket: desk.home.join(".reins/runs").join(run.ok()["run"].as_str().unwrap()) };
         run.shows("ECHO:");
+        let listing = Process::start(desk.home.program("ps").args(["-Aww", "-o", "args="])).finish().ok();
+        assert!(!listing.lines().any(|line| line.contains(agent) && line.ends_with(message)), "{listing}");
         let prompt = |line: &str| {
             Some(serde_json::from_str::<Value>(line).ok()?["prompt"].as_str()?.trim().to_owned())
         };
@@ -223,6 +233,32 @@ fn first_messages_reach_the_model(agent: &str, messages: &[&str]) {
         assert!(prompts.iter().any(|prompt| prompt == message), "{message}: {prompts:?}");
     }
     assert!(!desk.home.join("project/ran").exists());
+}
+
+#[test]
+fn a_first_message_waits_through_a_question_of_trust_and_a_restart() {
+    let mut desk = Desk::new();
+    let model = Model::start(&desk.home);
+    desk.path = model.path(&desk.home);
+    model.install_hooks(&desk.home, &["--agent", "codex"]);
+    let (daemon, mut phone) = (desk.serve(), desk.home.phone());
+    let body = json!({"id": "a", "agent": "codex", "folder": "~/project", "message": "first words"});
+    let started = desk.home.browser(&daemon).0.post("/v1/start", &body).ok();
+    phone.expect(json!({"type": "session", "id": started["listed"], "status": "Starting"}));
+    assert_has(&phone.session("needs_you"), "waiting", "trust");
+
+    drop((phone, daemon));
+    let (daemon, mut phone) = (desk.serve(), desk.home.phone());
+    let second = json!({"id": "b", "session": started["listed"], "text": "second words"});
+    desk.home.browser(&daemon).0.post("/v1/send", &second).ok();
+    let run = Tmux { socket: desk.home.join(".reins/runs").join(started["run"].as_str().unwrap()) };
+    crate::codex::press_until(&run, "Down", "› 2. Trust all");
+    run.keys(&["Enter"]);
+    let ended = phone.expect(json!({"type": "session", "id": started["listed"], "state": "ended"}));
+    for id in ["a", "b"] {
+        assert_eq!(phone.message(id, "delivered")["session"], ended["successor"]);
+    }
+    assert_eq!(crate::chat_agents::heard(&desk.home, "first words"), 1);
 }
 
 #[test]

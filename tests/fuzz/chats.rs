@@ -3,11 +3,10 @@
 use crate::agents::assert_all_inert;
 use crate::targets::text;
 use reins::agents::named;
-use reins::agents::steering::{Keyboard, PaneProgram, SteeringMethod};
+use reins::agents::typing::Screen;
 use reins::card;
 use reins::protocol::chat::{Item, Record};
 use reins::protocol::terminal::Size;
-use reins::sys::Result;
 use reins::sys::paths::Paths;
 use reins::terminal::emulator::Emulator;
 use std::path::Path;
@@ -64,36 +63,13 @@ pub fn opencode_messages(input: &[u8], home: &Path) {
     show(listener.page(&serde_json::json!({"messages": messages})).items);
 }
 
-/// A pane that shows this, and takes only an Escape.
-struct Showing(String);
-
-impl Keyboard for Showing {
-    fn program(&self) -> Result<PaneProgram> {
-        Ok(PaneProgram { arguments: vec!["claude".into()], has_status: true })
-    }
-    fn screen(&self) -> Result<String> {
-        Ok(self.0.clone())
-    }
-    fn escape(&self) -> Result<()> {
-        Ok(())
-    }
-    fn paste(&self, _: &str) -> Result<()> {
-        self.enter()
-    }
-    fn control(&self, _: u8) -> Result<()> {
-        self.enter()
-    }
-    fn enter(&self) -> Result<()> {
-        panic!("stopping a turn typed something")
-    }
-}
-
+/// No agent finds an input box on a screen with no frame.
 pub fn claude_screen(input: &[u8], _: &Path) {
-    let SteeringMethod::Keys(stop) = (named("claude").unwrap().steering)(true).stop else {
-        panic!("it is not stopped by keys")
-    };
-    let screen = Showing(text(input));
-    assert!(stop(&screen, "").is_err() || screen.0.contains('─'));
+    let screen = Screen::parse(&text(input));
+    let has_frame = screen.rows.iter().any(|row| row.contains(['─', '╹']));
+    for format in reins::agents::ALL.iter().filter_map(|agent| agent.input) {
+        assert!((format.find)(&screen).is_none() || has_frame);
+    }
 }
 
 /// A zero byte stands for a resize.

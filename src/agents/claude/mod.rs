@@ -3,13 +3,14 @@
 mod edits;
 mod hooks;
 mod host;
+mod keys;
 mod plain;
 mod record;
 mod status;
 mod transcript;
 mod typing;
 
-use super::steering::{SteeringMethod, SteeringMethods};
+use super::steering::Steering;
 use super::tools::{EditFields, ToolKind, Tools};
 use super::{Agent, ConfigFolder, Integration};
 
@@ -41,10 +42,9 @@ pub static CLAUDE: Agent = Agent {
     wired_file: "settings.json",
     integration: Integration::Hooks(&hooks::HOOKS),
     transcript: Some(transcript::FORMAT),
-    steering: |_| SteeringMethods {
-        send: SteeringMethod::Keys(typing::send),
-        stop: SteeringMethod::Keys(|keyboard, _| typing::stop(keyboard)),
-    },
+    announces_at_start: true,
+    input: Some(&typing::INPUT),
+    steering: Steering::Keys(&typing::STEPS),
     running: status::running,
     record: record::FORMAT,
     desk_status: status::read,

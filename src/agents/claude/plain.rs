@@ -2,28 +2,30 @@
 //! typed to only if it is no shell at its prompt, and draws nothing that could be a dialog.
 
 use super::typing::disarmed;
-use crate::agents::steering::Keyboard;
-use crate::protocol::limits::TYPED_LINE_BYTES;
+use crate::agents::steering::{ENTER, Keyboard, SendError};
+use crate::protocol::limits::{ENTER_PAUSE, TYPED_LINE_BYTES};
 use crate::syntax::script::is_shell;
-use crate::sys::{Error, Result};
+use crate::sys::Error;
 
-pub fn send(keyboard: &dyn Keyboard, arguments: &[String], text: &str) -> Result<()> {
+pub fn send(keyboard: &dyn Keyboard, arguments: &[String], text: &str) -> Result<(), SendError> {
     if is_prompt(arguments) {
-        return Err("a shell has taken over the session's pane, and would run the message".into());
+        return Err(
+            Error::from("a shell has taken over the session's pane, and would run the message").into()
+        );
     }
     if may_be_dialog(&keyboard.screen()?) {
-        return Err(Error::fixed("its pane may be showing a dialog", "type to it in the terminal"));
+        return Err(Error::fixed("its pane may be showing a dialog", "type to it in the terminal").into());
     }
     // Such a program may take each line for a message of its own.
     let lines: Vec<_> = text.split('\n').map(disarmed).collect();
     if lines.iter().any(|line| line.len() > TYPED_LINE_BYTES) {
-        return Err(Error::new(
-            format!("this program takes lines of {TYPED_LINE_BYTES} bytes at most"),
-            "break it up",
-        ));
+        let cause = format!("this program takes lines of {TYPED_LINE_BYTES} bytes at most");
+        return Err(SendError::Refused(Error::new(cause, "break it up")));
     }
-    keyboard.paste(&lines.join("\n"))?;
-    keyboard.enter()
+    keyboard.paste(&lines.join("\n")).map_err(SendError::Unsure)?;
+    // Some programs take an Enter that closely follows other input for part of a paste.
+    std::thread::sleep(ENTER_PAUSE);
+    keyboard.press(ENTER).map_err(SendError::Unsure)
 }
 
 /// Whether this is a shell that was given neither a script nor a command.

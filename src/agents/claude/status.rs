@@ -24,6 +24,8 @@ struct StatusFile {
     pid: Option<u32>,
     cwd: Option<PathBuf>,
     entrypoint: Option<String>,
+    /// Set once its conversation has moved to the background, under another id.
+    parked_job_id: Option<String>,
 }
 
 fn load(path: &Path) -> Option<StatusFile> {
@@ -36,6 +38,12 @@ pub fn read(path: &Path, session: &SessionId) -> Option<DeskStatus> {
     let ours = session_id.is_none_or(|id| id == *session);
     let (prompting, background) = (status == "waiting", status == "shell");
     ours.then_some(DeskStatus { prompting, idle: background || status == "idle", background, since })
+}
+
+/// Whether the process's input box is this session's, if the file tells.
+pub fn shows(path: &Path, session: &SessionId) -> Option<bool> {
+    let status = load(path)?;
+    Some(status.parked_job_id.is_none() && status.session_id.is_none_or(|id| id == *session))
 }
 
 /// Each session at a desk.

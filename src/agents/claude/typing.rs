@@ -1,105 +1,72 @@
-//! Typing to Claude Code (2.1.358). Its input box is looked at before each step, since the same keys
-//! would answer a dialog, join a draft or run in a shell. Enter is pressed once at most.
+//! Typing to Claude Code (2.1.358).
 
-use super::{host, plain};
-use crate::agents::steering::Keyboard;
+use super::keys::{self, key_for};
+use super::{host, plain, status};
+use crate::agents::steering::{ESCAPE, Outgoing, Recipient, SendError, SteeringSteps};
+use crate::agents::typing::{InputBox, InputFormat, Screen};
 use crate::protocol::limits::{PASTES, SCREEN_TIMEOUT};
 use crate::sys::{Error, Result, clock};
-use std::num::NonZero;
 use std::time::Duration;
+
+pub const INPUT: InputFormat =
+    InputFormat { find, disarm: disarmed, pastes, send_key: |to| key_for(to, &keys::SUBMIT) };
+
+pub const STEPS: SteeringSteps = SteeringSteps { send, stop, recall };
 
 /// A paste with more than this reaches the model wrapped in tags.
 const PASTE_BYTES: usize = 700;
 const PASTE_BREAKS: usize = 2;
-/// Wider than any pane.
-const COLUMNS: u16 = 1000;
 
 /// Messages that would end Claude Code.
 const EXITS: [&str; 6] = ["exit", "quit", ":q", ":q!", ":wq", ":wq!"];
 
-const NO_BOX: Error =
-    Error::fixed("Claude Code shows a dialog or menu in place of its input box", "close that first");
-const UNSENT: &str = "the message is in the input box at the desk, and has not been sent";
-
-/// The input box, and the hints above it.
-#[derive(Debug, PartialEq)]
-struct InputBox {
-    /// Whether Enter would run the text as a command.
-    shell: bool,
-    /// Without white space, and empty if it only shows a suggestion.
-    text: String,
-    hints: String,
-    is_inserting: bool,
+/// Finds the box: a prompt sign at the left edge, between the screen's last two rules.
+fn find(screen: &Screen) -> Option<InputBox> {
+    let rows = screen.between_rules()?;
+    let (rule, first) = (&screen.rows[rows.start - 1], &screen.rows[rows.start]);
+    let shell = first.starts_with('!');
+    // A long text scrolls, and takes the sign out of sight.
+    let is_scrolled = rule.contains('↑') && rule.contains(" more");
+    let has_sign = first.starts_with('❯') && !first.starts_with("❯ 1. ");
+    (shell || has_sign || is_scrolled).then(|| InputBox { shell, ..screen.input_box(rows, 1) })
 }
 
-impl InputBox {
-    /// Finds the box: a prompt sign at the left edge, between the screen's last two rules.
-    fn on(screen: &str) -> Option<Self> {
-        let height = NonZero::<u16>::MIN.saturating_add(screen.lines().count().min(1000) as u16);
-        let mut parser = vt100::Parser::new(height, NonZero::new(COLUMNS)?, 0);
-        parser.process(screen.replace('\n', "\r\n").as_bytes());
-        let screen = parser.screen();
-        let rows: Vec<_> = screen.rows(0, COLUMNS).collect();
-        let rules = (0..rows.len()).filter(|&row| rows[row].starts_with('─')).collect::<Vec<_>>();
-        let (top, bottom) = rules.windows(2).map(|pair| (pair[0], pair[1])).next_back()?;
-        let shell = rows[top + 1].starts_with('!');
-        // A long text scrolls, and takes the sign out of sight.
-        let is_scrolled = rows[top].contains('↑') && rows[top].contains(" more");
-        let has_sign = rows[top + 1].starts_with('❯') && !rows[top + 1].starts_with("❯ 1. ");
-        if !(shell || has_sign || is_scrolled) {
-            return None;
-        }
-        let cells = (top + 1..bottom).flat_map(|row| (1..COLUMNS).map(move |column| (row as u16, column)));
-        let cells = cells.filter_map(|(row, column)| screen.cell(row, column));
-        let cells: Vec<_> = cells.filter(|cell| !cell.contents().trim().is_empty()).collect();
-        // A suggestion is dim, but for the cursor on its first letter.
-        let is_suggestion = cells.len() > 1 && cells[1..].iter().all(|cell| cell.dim());
-        let text = cells.iter().filter(|_| !is_suggestion).map(|cell| cell.contents()).collect();
-        let is_inserting = rows[bottom..].iter().any(|row| row.contains("-- INSERT --"));
-        Some(Self { shell, text, is_inserting, hints: rows[top.saturating_sub(2)..top].concat() })
-    }
-
-    fn is_clear(&self) -> bool {
-        !self.shell && self.text.is_empty()
-    }
+/// Whether the box writes to a subagent, or starts a new session from the list of agents.
+fn is_for_another(input: &InputBox) -> bool {
+    let shown = [&input.suggestion, &input.text];
+    shown.iter().any(|text| text.starts_with("describeataskfor"))
+        || input.suggestion.starts_with("Message@")
+        || input.below.iter().any(|row| row.contains("◯ main") || row.contains("ctrl+x to remove"))
 }
 
-fn look(keyboard: &dyn Keyboard) -> Result<Option<InputBox>> {
-    Ok(InputBox::on(&keyboard.screen()?))
-}
-
-/// Looks until the screen is as `wanted` or it is too late, and returns the last look.
-fn watch(keyboard: &dyn Keyboard, wanted: impl Fn(Option<&InputBox>) -> bool) -> Result<Option<InputBox>> {
-    let deadline = clock::now() + SCREEN_TIMEOUT;
-    loop {
-        let input = look(keyboard)?;
-        if wanted(input.as_ref()) || clock::now() > deadline {
-            return Ok(input);
-        }
-        std::thread::sleep(Duration::from_millis(15));
-    }
+/// The input box, if what is typed there goes to this session's own agent.
+fn own_box(to: &Recipient) -> Result<InputBox> {
+    // The file follows the hook that announces a session.
+    let is_shown = || to.status_file.and_then(|file| status::shows(file, to.session)) != Some(false);
+    let is_shown = clock::wait_until(SCREEN_TIMEOUT, Duration::from_millis(50), is_shown);
+    Some(INPUT.watch(to.keyboard()?, |_| true)?)
+        .filter(|input| is_shown && !is_for_another(input))
+        .ok_or(Error::fixed("the desk shows a subagent or another conversation", "go back to this one there"))
 }
 
 /// Puts a draft in the stash, from which Claude Code brings it back after the next message, and
 /// returns that draft.
-fn clear(keyboard: &dyn Keyboard) -> Result<String> {
-    let found = watch(keyboard, |input| input.is_some())?.ok_or(NO_BOX)?;
+fn clear(to: &Recipient) -> Result<String> {
+    let (keyboard, found) = (to.keyboard()?, own_box(to)?);
     match &found {
         input if input.is_clear() => return Ok(String::new()),
-        input if input.text.is_empty() => keyboard.control(b'h')?,
+        input if input.text.is_empty() => keyboard.press(b"\x08")?,
         // The stash holds one draft, and the same key would bring that one back to an empty box.
-        input if input.hints.contains("draft stashed") => {
+        input if input.above.contains("draft stashed") => {
             return Err(Error::fixed(
                 "the desk has one draft open and another stashed",
                 "send or clear one first",
             ));
         }
-        _ => keyboard.control(b's')?,
+        _ => keyboard.press(&key_for(to, &keys::STASH)?)?,
     }
-    let input =
-        watch(keyboard, |input| input.is_some_and(|input| input.text != found.text || input.is_clear()))?;
     // Text that stays is a suggestion, on a screen that was read without its colours.
-    match input.ok_or(NO_BOX)? {
+    match INPUT.watch(keyboard, |input| input.text != found.text || input.is_clear())? {
         input if !input.shell && (input.text.is_empty() || input.text == found.text) => Ok(found.text),
         _ => Err(Error::fixed("the input box at the desk could not be cleared", "try again")),
     }
@@ -137,49 +104,43 @@ fn pastes(text: &str) -> Vec<&str> {
     if pieces.len() > PASTES { vec![text] } else { pieces }
 }
 
-pub fn send(keyboard: &dyn Keyboard, text: &str) -> Result<()> {
-    let reader = keyboard.program()?;
-    if !(reader.has_status || host::is_claude(&reader.arguments) || look(keyboard)?.is_some()) {
-        return plain::send(keyboard, &reader.arguments, text);
+fn send(to: &Recipient, Outgoing { text, .. }: Outgoing) -> Result<(), SendError> {
+    let keyboard = to.keyboard()?;
+    let arguments = keyboard.program()?.arguments().unwrap_or_default();
+    let has_status = to.status_file.is_some_and(|file| status::shows(file, to.session).is_some());
+    if !(has_status || host::is_claude(&arguments) || INPUT.look(keyboard)?.is_some()) {
+        return plain::send(keyboard, &arguments, text);
     }
-    let draft = clear(keyboard)?;
-    // The space at the end is not kept. It closes any list of completions, and makes a last `\` plain.
-    let text = disarmed(text) + " ";
-    let pieces = pastes(&text);
-    keyboard.paste(pieces[0])?;
-    let unsent = |cause| format!("{cause}; {UNSENT}");
-    pieces[1..].iter().try_for_each(|piece| keyboard.paste(piece)).map_err(unsent)?;
-
-    let ending =
-        |text: &str| text.chars().rev().filter(char::is_ascii_alphanumeric).take(12).collect::<String>();
-    let holds_it = |input: &InputBox| {
-        let is_folded = input.text.starts_with("[Pastedtext");
-        !input.text.is_empty() && (is_folded || ending(&input.text) == ending(&text))
-    };
-    let typed = watch(keyboard, |input| input.is_some_and(holds_it)).map_err(unsent)?;
-    if typed.is_none_or(|input| input.shell || input.text.is_empty()) {
-        return Err(Error::fixed(
-            "Claude Code did not take the text",
-            "look at its screen before you send it again",
-        ));
+    // Checked first, so that a refusal leaves the draft where it is.
+    (INPUT.send_key)(to).map_err(SendError::Refused)?;
+    let draft = clear(to)?;
+    let sent = INPUT.submit(to, text, &draft);
+    if matches!(sent, Err(SendError::Refused(_))) && !draft.is_empty() {
+        let _ = key_for(to, &keys::STASH).and_then(|key| keyboard.press(&key));
     }
-    keyboard.enter().map_err(unsent)?;
-    let is_taken =
-        |input: Option<&InputBox>| input.is_none_or(|input| !holds_it(input) || input.text == draft);
-    // The message may well have ended the agent, or closed its pane.
-    match watch(keyboard, is_taken) {
-        Ok(input) if !is_taken(input.as_ref()) => Err(UNSENT.into()),
-        _ => Ok(()),
-    }
+    sent
 }
 
-pub fn stop(keyboard: &dyn Keyboard) -> Result<()> {
-    // With vim's keys, the first Escape only leaves that mode.
-    if look(keyboard)?.ok_or(NO_BOX)?.is_inserting {
-        keyboard.escape()?;
-        watch(keyboard, |input| input.is_none_or(|input| !input.is_inserting))?.ok_or(NO_BOX)?;
+fn stop(to: &Recipient) -> Result<()> {
+    let (keyboard, cancel) = (to.keyboard()?, key_for(to, &keys::CANCEL)?);
+    // The first Escape only leaves vim's insert mode, or the list of subagents.
+    let takes_escape =
+        |input: &InputBox| input.below.iter().any(|row| row.contains("-- INSERT --") || row.starts_with('❯'));
+    if takes_escape(&own_box(to)?) {
+        keyboard.press(ESCAPE)?;
+        INPUT.watch(keyboard, |input| !takes_escape(input))?;
     }
-    keyboard.escape()
+    keyboard.press(&cancel)
+}
+
+/// A stop that comes before any reply puts the message back in the box.
+fn recall(to: &Recipient, message: Outgoing, _: bool) -> Result<bool> {
+    match to.pane {
+        Some(keyboard) if INPUT.look(keyboard)?.is_some() => {
+            own_box(to).and_then(|_| INPUT.recall(keyboard, message.text))
+        }
+        _ => Ok(false),
+    }
 }
 
 #[cfg(test)]
@@ -188,12 +149,15 @@ mod tests {
 
     #[test]
     fn only_the_input_box_is_taken_for_it_and_a_suggestion_is_no_draft() {
-        let read = |inside: &str| InputBox::on(&format!("❯ old\n\n────\n{inside}\n────\n  hint\n"));
+        let read = |inside: &str| find(&Screen::parse(&format!("❯ old\n\n────\n{inside}\n────\n  hint\n")));
         assert!(read("❯\u{A0}").unwrap().is_clear());
         assert!(read("❯\u{A0}\x1b[7mT\x1b[0;2mry this\x1b[0m").unwrap().is_clear());
         assert_eq!(read("❯\u{A0}1. a\n  ──── b").unwrap().text, "1.a────b");
         assert!(read("!\u{A0}").unwrap().shell);
-        assert_eq!([read(" Which one?\n❯ 1. This"), read("❯ 1. Yes"), InputBox::on("")], [None, None, None]);
+        assert_eq!(
+            [read(" Which one?\n❯ 1. This"), read("❯ 1. Yes"), find(&Screen::parse(""))],
+            [None, None, None]
+        );
     }
 
     #[test]

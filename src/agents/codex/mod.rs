@@ -6,6 +6,7 @@ mod host;
 mod notes;
 mod record;
 mod request;
+mod screen;
 mod server;
 mod steering;
 mod transcript;
@@ -13,7 +14,7 @@ mod trust;
 mod websocket;
 
 use super::install::Trust;
-use super::steering::{SteeringMethod, SteeringMethods};
+use super::steering::Steering;
 use super::tools::{ToolKind, Tools};
 use super::{Ability, Agent, ConfigFolder, Integration};
 
@@ -45,13 +46,9 @@ pub static CODEX: Agent = Agent {
     ),
     trust: Some(|paths| trust::ask(paths).unwrap_or(Trust::Unknown)),
     transcript: Some(transcript::FORMAT),
-    steering: |is_in_a_pane| SteeringMethods {
-        send: SteeringMethod::Command(steering::send),
-        stop: match is_in_a_pane {
-            true => SteeringMethod::Keys(|keyboard, _| keyboard.escape()),
-            false => SteeringMethod::Command(steering::interrupt),
-        },
-    },
+    start_arguments: steering::start_arguments,
+    input: Some(&screen::INPUT),
+    steering: Steering::Calls(&steering::STEPS),
     record: record::FORMAT,
     ..Agent::BASE
 };

@@ -6,6 +6,7 @@ use super::{CODEX, PATCH_TOOL, SHELL_TOOL};
 use crate::agents::transcript::content::{self, list, string, text, unless_blank};
 use crate::agents::transcript::{TranscriptFolders, TranscriptFormat};
 use crate::protocol::chat::{Edit, Said, ToolCall};
+use crate::protocol::limits::TRANSCRIPT_TAIL_BYTES;
 use crate::protocol::limits::TURN_SEARCH_BYTES;
 use crate::sys::paths::Paths;
 use serde_json::{Value, json};
@@ -103,6 +104,21 @@ pub fn failure_cause(end: &Value) -> Option<String> {
     // Some messages are the API's response, whole.
     let response: Value = serde_json::from_str(message).unwrap_or_default();
     Some(response["error"]["message"].as_str().unwrap_or(message).into())
+}
+
+/// Whether the newest turn was interrupted.
+pub fn is_interrupted(paths: &Paths, transcript: &Path) -> bool {
+    let is_aborted = |line: Vec<u8>| {
+        let line =
+            String::from_utf8(line).ok().filter(|it| it.contains("\"task_") || it.contains("\"turn_a"))?;
+        match event(serde_json::from_str(&line).ok()?)?["type"].as_str()? {
+            "turn_aborted" => Some(true),
+            "task_started" | "task_complete" => Some(false),
+            _ => None,
+        }
+    };
+    let transcript = folders(paths).open(transcript).ok().flatten();
+    transcript.and_then(|it| it.tail(TRANSCRIPT_TAIL_BYTES).find_map(is_aborted)) == Some(true)
 }
 
 /// Whether a model of Codex's own decides on approvals in the newest turn, so that no person is asked.

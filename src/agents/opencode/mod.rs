@@ -11,9 +11,10 @@ mod session;
 mod shell;
 
 use super::plugin::Plugin;
-use super::spec::as_message;
+use super::steering::Steering;
 use super::tools::{EditFields, ToolKind, Tools};
-use super::{Ability, Agent, ConfigFolder, Integration, steering};
+use super::typing::{InputBox, InputFormat, Screen};
+use super::{Ability, Agent, ConfigFolder, Integration};
 
 const EDIT: EditFields = EditFields { old: "oldString", new: "newString", all: Some("replaceAll") };
 
@@ -26,6 +27,20 @@ const TOOLS: Tools = Tools {
         ("apply_patch", ToolKind::Patch { text: "patchText" }),
     ])
 };
+
+const INPUT: InputFormat = InputFormat { find: find_input_box, ..InputFormat::BASE };
+
+/// The box has a bar at its left, and ends in a row that names the agent and the model.
+fn find_input_box(screen: &Screen) -> Option<InputBox> {
+    let bottom = screen.rows.iter().rposition(|row| row.trim_start().starts_with('╹'))?;
+    let column = screen.rows[bottom].find('╹')?;
+    let height =
+        screen.rows[..bottom].iter().rev().take_while(|row| row.trim_start().starts_with('┃')).count();
+    // Until the model is named, Enter does nothing.
+    let has_model = height > 1 && screen.rows[bottom - 1].contains('·');
+    let rows = has_model.then(|| bottom - height..bottom - 1)?;
+    Some(screen.input_box(rows, column as u16 + 1).with_suggestion("Askanything"))
+}
 
 pub static OPENCODE: Agent = Agent {
     name: "opencode",
@@ -45,8 +60,8 @@ pub static OPENCODE: Agent = Agent {
     next_step: Some(
         "restart OpenCode to load the plugin; its first start with any plugin waits for npm's registry",
     ),
-    first_message: |text| vec![format!("--prompt={}", as_message(text))],
-    steering: |_| steering::BY_PLUGIN,
+    input: Some(&INPUT),
+    steering: Steering::Plugin,
     ..Agent::BASE
 };
 

@@ -11,6 +11,8 @@ import { ignoringErrors, Relay, SETTINGS } from "../plugin/relay.js";
 const FORWARDED = /^(session\.(created|updated|deleted|status|error)|message\.(updated|removed))$/;
 const ASKED = /^(permission|question)\.asked$/;
 const ANSWERED = /^(permission|question)\.(replied|rejected)$/;
+/** How many of a session's newest messages are searched for one to take back. */
+const RECALLED = 60;
 
 /** A call's result, or else its error thrown. @param {Promise<any>} call */
 async function succeeded(call) {
@@ -19,9 +21,36 @@ async function succeeded(call) {
   return result;
 }
 
+/** The id that reins gave a message, if reins sent it. @param {any} message */
+const idOf = ({ parts }) => parts[0]?.metadata?.reins;
+
+/**
+ * The messages from reins, among a session's newest, that no request to the model has carried. OpenCode
+ * stores a message at once, and after a stop never answers it.
+ * @param {any[]} messages
+ */
+function unanswered(messages) {
+  const answered = messages.findLast(({ info }) => info.role === "assistant")?.info.parentID;
+  return messages.slice(messages.findIndex(({ info }) => info.id === answered) + 1).filter(idOf);
+}
+
+/** @param {any} client @param {Extract<import("../plugin/relay.js").Order, { task: "recall" }>} order */
+async function recall(client, { session: id, message, overdue }) {
+  const { data } = await succeeded(client.session.messages({ path: { id }, query: { limit: RECALLED } }));
+  const unread = unanswered(data).find((one) => idOf(one) === message)?.info;
+  const reply = data.findLast((/** @type {any} */ { info }) => info.role === "assistant")?.info;
+  // An idle session may be about to start on it, unless a turn has ended since it came.
+  if (!unread || !(overdue || reply?.time.completed >= unread.time.created)) return false;
+  // OpenCode refuses this while the session is at work.
+  await succeeded(client._client.delete({ url: `/session/${id}/message/${unread.id}` }));
+  return true;
+}
+
 /** @param {any} client @param {import("../plugin/relay.js").Order} order */
-async function runOrder({ session }, order) {
+async function runOrder(client, order) {
+  const { session } = client;
   const path = { id: order.session };
+  if (order.task === "recall") return { recalled: await recall(client, order) };
   if (order.task === "stop") return void (await succeeded(session.abort({ path })));
   if (order.task === "read") {
     const query = { limit: order.messages, before: order.earlier ?? undefined };
@@ -32,7 +61,9 @@ async function runOrder({ session }, order) {
       url: undefined,
       state: state && { ...state, attachments: undefined, metadata: { exit: state.metadata?.exit } },
     });
-    const messages = data.map((/** @type {any} */ { info, parts }) => ({
+    const unread = order.earlier ? [] : unanswered(data);
+    const read = data.filter((/** @type {any} */ one) => !unread.includes(one));
+    const messages = read.map((/** @type {any} */ { info, parts }) => ({
       info: { ...info, summary: info.summary === true },
       parts: parts.map(slim),
     }));
@@ -44,7 +75,8 @@ async function runOrder({ session }, order) {
     newest = (await succeeded(session.message({ path: { ...path, messageID: newest.parentID } }))).data.info;
   }
   const { agent, model, variant = model?.variant } = newest ?? {};
-  await succeeded(session.promptAsync({ path, body: { agent, model, variant, parts: [{ type: "text", text: order.text }] } }));
+  const parts = [{ type: "text", text: order.text, metadata: { reins: order.message } }];
+  await succeeded(session.promptAsync({ path, body: { agent, model, variant, parts } }));
   return undefined;
 }
 

@@ -7,8 +7,10 @@ mod transcript;
 
 use super::plugin::Plugin;
 use super::record::{Fact, RecordFormat};
+use super::steering::Steering;
 use super::tools::{EditFields, ToolKind, Tools};
-use super::{Ability, Agent, ConfigFolder, Integration, steering};
+use super::typing::InputFormat;
+use super::{Ability, Agent, ConfigFolder, Integration};
 
 const EDIT: EditFields = EditFields { old: "oldText", new: "newText", all: None };
 
@@ -19,6 +21,24 @@ const TOOLS: Tools = Tools {
         ("write", ToolKind::Write { path: "path", content: "content" }),
         ("edit", ToolKind::MultiEdit { path: "path", list: "edits", edit: EDIT }),
     ])
+};
+
+/// Dialogs lie between rules too, and have an arrow at their choice.
+const INPUT: InputFormat = InputFormat {
+    find: |screen| {
+        let rows = screen.between_rules()?;
+        let is_dialog = screen.rows[rows.clone()].iter().any(|row| row.trim_start().starts_with("→ "));
+        (!is_dialog).then(|| screen.input_box(rows, 0))
+    },
+    // Pi trims the text before it looks for a command.
+    disarm: |text| {
+        if text.trim_start().starts_with(['!', '/']) {
+            format!("\\{}", text.trim_start())
+        } else {
+            text.into()
+        }
+    },
+    ..InputFormat::BASE
 };
 
 pub static PI: Agent = Agent {
@@ -41,7 +61,9 @@ pub static PI: Agent = Agent {
     }),
     next_step: Some("restart Pi, or type /reload there; it asks you about calls only with --gate tools"),
     transcript: Some(transcript::FORMAT),
-    steering: |_| steering::BY_PLUGIN,
+    announces_at_start: true,
+    input: Some(&INPUT),
+    steering: Steering::Plugin,
     record: RecordFormat {
         facts: |line| {
             Vec::from_iter(

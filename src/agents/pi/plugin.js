@@ -24,6 +24,23 @@ const FORWARDED = {
 };
 
 /**
+ * A stop moves Pi's queued messages to its editor, with a blank line between them. Takes one out again.
+ * @param {any} context
+ * @param {string} text
+ */
+function recall({ hasUI, ui }, text) {
+  if (!hasUI) return false;
+  const framed = `\n\n${ui.getEditorText()}\n\n`;
+  // The editor turns each tab into spaces.
+  const found = [text, text.replaceAll("\t", "    ")].map((form) => `\n\n${form}\n\n`).find((one) => framed.includes(one));
+  if (!found) return false;
+  ui.setEditorText(framed.replace(found, "\n\n").slice(2, -2));
+  // Nothing else would draw the change.
+  ui.setStatus("reins", undefined);
+  return true;
+}
+
+/**
  * @param {object} pi
  * @param {(event: string, handler: (event: any, context: any) => unknown) => void} pi.on
  * @param {(text: string, options: object) => void} pi.sendUserMessage
@@ -37,7 +54,8 @@ export default function (pi) {
   /** @param {any} context @param {import("../plugin/relay.js").Order} order */
   async function runOrder(context, order) {
     if (order.task === "stop") context.abort();
-    if (order.task !== "send") return;
+    if (order.task === "recall") return { recalled: recall(context, order.sent) };
+    if (order.task !== "send") return undefined;
     // Pi throws nothing at an extension whose message it drops, as it does while it compacts.
     await new Promise((resolve, reject) => {
       const refusal = new Error("Pi did not take the message; it may be compacting, so try again");
@@ -45,6 +63,7 @@ export default function (pi) {
       onTaken = () => resolve(clearTimeout(timer));
       pi.sendUserMessage(order.text, { deliverAs: "steer" });
     });
+    return undefined;
   }
 
   /** Pi wants no process started before there is a session. @param {any} context */

@@ -15,7 +15,8 @@ import { spawn } from "node:child_process";
  * @property {number} closeMs How long the agent's exit may wait for the last events.
  * @typedef {{ type: "taken", id: number, ms: number, dialog: string | null }} Taken
  * @typedef {{ type: "done", id: number, reply: unknown }} Done
- * @typedef {{ id: number, session: string, until: number } & ({ task: "send", text: string } | { task: "stop" }
+ * @typedef {{ id: number, session: string, until: number } & ({ task: "send", message: string, text: string }
+ *   | { task: "recall", message: string, sent: string, overdue: boolean } | { task: "stop" }
  *   | { task: "read", earlier: string | null, messages: number })} Order
  */
 export const SETTINGS = /** @type {Settings} */ ({});

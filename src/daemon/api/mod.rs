@@ -11,5 +11,6 @@ mod routes;
 mod start;
 mod terminals;
 
+pub use chat::delivery::resume as resume_messages;
 pub use connection::serve;
 pub use routes::ROUTES;

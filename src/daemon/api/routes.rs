@@ -62,6 +62,7 @@ pub const ROUTES: &[Route] = &[
     once("POST", "/v1/chat/earlier", Needs::Answering, chat::earlier),
     once("GET", "/v1/recent", Needs::Answering, chat::recent),
     once("POST", "/v1/send", Needs::Steering, chat::send),
+    once("DELETE", "/v1/message", Needs::Answering, chat::dismiss),
     once("POST", "/v1/stop", Needs::Steering, chat::stop),
     // lock
     once("POST", "/v1/lock", Needs::Answering, app_lock::enable),

@@ -1,24 +1,26 @@
 //! The routes that start an agent from a phone, as `reins run --detach` would at the desk.
 
-use super::chat;
+use super::chat::{self, delivery, send};
 use crate::agents::install::program;
 use crate::agents::{self, Agent};
 use crate::card;
 use crate::daemon::http::{Response, RouteCall};
 use crate::daemon::state::{Daemon, intake};
-use crate::protocol::SessionId;
-use crate::protocol::api::Refusal;
+use crate::inbox::TrackedStart;
+use crate::protocol::api::{Code, Refusal, Session};
 use crate::protocol::history::{Entry, Kind};
-use crate::protocol::hook::Pane;
 use crate::protocol::limits::{
     EXCERPT_CHARS, FIRST_MESSAGE_BYTES, FOLDER_TIMEOUT, RECENT_FOLDERS, RUN_TIMEOUT, SUMMARY_CHARS,
 };
+use crate::protocol::message::MessageState;
 use crate::protocol::terminal::{AgentChoice, Choices, Start, Started};
-use crate::sys::{self, Result, clock, login};
+use crate::protocol::{MessageId, SessionId};
+use crate::sys::{self, Error, Result, clock, login};
 use crate::terminal::runs::{self, Run};
 use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Duration;
 
 /// Columns and rows, until a desk attaches. A phone can show this many columns.
@@ -66,53 +68,87 @@ fn folder(daemon: &Daemon, given: &str) -> Result<PathBuf, Refusal> {
     })
 }
 
-fn launch(daemon: &Daemon, agent: &'static Agent, folder: &Path, message: &str) -> Result<Run> {
-    let mut words = vec![program::find(agent, &daemon.paths)?.into_os_string()];
-    if !message.is_empty() {
-        words.extend((agent.first_message)(message).into_iter().map(OsString::from));
-    }
-    let environment = login::environment();
+fn launch(daemon: &Daemon, agent: &'static Agent, folder: &Path) -> Result<Run> {
+    let (program, environment) = (program::find(agent, &daemon.paths)?, login::environment());
+    let mut command = Command::new(&program);
+    command.envs(&environment);
+    let arguments = (agent.start_arguments)(command).iter().map(OsString::from);
+    let words: Vec<_> = [program.into_os_string()].into_iter().chain(arguments).collect();
     Run::start(&daemon.paths, agent.name, &words, SIZE, |tmux| {
         tmux.env_clear().envs(environment).current_dir(folder).env("PWD", folder);
     })
 }
 
-/// Waits for the agent to announce its session, or to fail.
-fn settle(daemon: &Daemon, run: &Run) -> Result<Option<SessionId>> {
-    let is_ours =
-        |pane: &Option<Pane>| matches!(pane, Some(Pane::Tmux { socket, .. }) if *socket == run.socket);
-    let announced = || {
-        daemon.hub.with(|state, _| {
-            state.desks.iter().find(|(_, desk)| is_ours(&desk.pane)).map(|(id, _)| id.clone())
-        })
+/// Starts the agent and lists it. Its first message waits like any other, so it is in no command line.
+fn begin(
+    call: &RouteCall,
+    id: &MessageId,
+    digest: String,
+    start: &Start,
+    text: String,
+) -> Result<(), Refusal> {
+    let daemon = call.daemon;
+    let agent = agents::named(&start.agent).ok_or_else(|| Refusal::invalid("reins knows no such agent"))?;
+    let (folder, by) = (folder(daemon, &start.folder)?, Some(call.actor()?));
+    let session = Session {
+        id: SessionId(format!("start-{}", sys::random_hex::<6>().map_err(Refusal::fault)?)),
+        agent: agent.label.into(),
+        project: card::line(&folder.file_name().unwrap_or_default().to_string_lossy(), SUMMARY_CHARS),
+        path: card::line(&folder.to_string_lossy(), EXCERPT_CHARS),
+        since: clock::unix_ms(),
+        ..Session::default()
     };
-    clock::wait_until(RUN_TIMEOUT, Duration::from_millis(50), || announced().is_some() || !run.is_running());
-    if run.is_running() {
-        return Ok(announced());
+    let mut first = send::new_message(call, id.clone(), session.clone(), text)?;
+    (first.agent, first.message.state) = (agent.name.into(), MessageState::Waiting);
+    let (label, project, text) = (session.agent.clone(), session.project.clone(), first.excerpt.clone());
+    let entry = Entry { kind: Kind::Started, agent: label, project, text, by, ..Entry::default() };
+    let tracked = TrackedStart { id: id.clone(), digest, agent: agent.name.into(), ..Default::default() };
+    daemon.change_messages(|inbox, now| inbox.add_start(tracked, first, now))?;
+    let run = launch(daemon, agent, &folder).inspect_err(|cause| {
+        daemon.change_messages(|inbox, now| inbox.forget_start(id, intake::reason(cause), now))
+    });
+    let run = Some(run.map_err(intake::obstacle)?.name);
+    daemon.change_messages(|inbox, now| {
+        inbox.list_start(id, Session { run, ..session.clone() });
+        inbox.note(entry, now);
+    });
+    delivery::track(daemon, &session.id);
+    Ok(())
+}
+
+/// Waits for the agent to announce its session, or to fail. Only a first call says that it exited.
+fn settle(daemon: &Daemon, id: &MessageId, is_first: bool) -> Result<Started> {
+    const LOST: Error = Error::fixed("reins stopped while starting this agent", "see reins run --list");
+    let current = || daemon.hub.with(|state, _| state.inbox.start(id).cloned());
+    let is_settled = || current().is_none_or(|start| start.listed.is_none());
+    clock::wait_until(RUN_TIMEOUT, Duration::from_millis(50), is_settled);
+    let TrackedStart { run, listed, session, .. } = current().ok_or(LOST)?;
+    let run = Run::named(&daemon.paths, &run.ok_or(LOST)?)?;
+    match session.clone().or(listed.map(|listed| listed.id)) {
+        Some(listed) => Ok(Started { run: run.name, listed, session }),
+        None if !is_first => Err("this agent was started, and has exited".into()),
+        None => {
+            let ending =
+                run.take_ending().map(|(status, screen)| format!(", with status {status}:\n{screen}"));
+            let cause = Error::from(format!("the agent exited at once{}", ending.unwrap_or_default()));
+            daemon.change_messages(|inbox, now| inbox.forget_start(id, intake::reason(&cause), now));
+            Err(cause)
+        }
     }
-    let ending = run.take_ending().map(|(status, screen)| format!(", with status {status}:\n{screen}"));
-    Err(format!("the agent exited at once{}", ending.unwrap_or_default()).into())
 }
 
 pub fn start(call: &RouteCall) -> Result<Response, Refusal> {
-    let (daemon, start, by): (_, Start, _) = (call.daemon, call.json()?, call.actor()?);
-    let agent = agents::named(&start.agent).ok_or_else(|| Refusal::invalid("reins knows no such agent"))?;
-    let (folder, message) = (folder(daemon, &start.folder)?, start.message.trim());
-    if message.len() > FIRST_MESSAGE_BYTES || message.contains('\0') {
-        return Err(Refusal::invalid(format!(
-            "a first message takes at most {FIRST_MESSAGE_BYTES} bytes, and no U+0000"
-        )));
+    let (daemon, start): (_, Start) = (call.daemon, call.json()?);
+    let id = send::checked_id(start.id.clone())?;
+    let text = send::checked_text(start.message.trim(), FIRST_MESSAGE_BYTES)?;
+    let digest = send::digest(&[&start.agent, &start.folder, &text]);
+    let busy = || Refusal::new(Code::Busy, "this agent is still being started; try again");
+    let _guard = daemon.starting.lock(id.clone(), 4 * RUN_TIMEOUT).ok_or_else(busy)?;
+    let known = daemon.hub.with(|state, _| state.inbox.start(&id).map(|known| known.digest == digest));
+    match known {
+        Some(false) => return Err(Refusal::invalid("this id was given to another start; make a new one")),
+        Some(true) => {}
+        None => begin(call, &id, digest, &start, text)?,
     }
-    let run = launch(daemon, agent, &folder, message).map_err(intake::obstacle)?;
-    let entry = Entry {
-        kind: Kind::Started,
-        agent: agent.label.into(),
-        project: card::line(&folder.file_name().unwrap_or_default().to_string_lossy(), SUMMARY_CHARS),
-        text: card::excerpt(message, EXCERPT_CHARS),
-        by: Some(by),
-        ..Entry::default()
-    };
-    daemon.hub.with(|state, now| state.inbox.note(entry, now));
-    let session = settle(daemon, &run).map_err(intake::obstacle)?;
-    Ok(Response::json(&Started { run: run.name, session }))
+    Ok(Response::json(&settle(daemon, &id, known.is_none()).map_err(intake::obstacle)?))
 }

@@ -6,7 +6,7 @@
 use super::hub::State;
 use super::{Daemon, intake};
 use crate::agents::record::RecordReader;
-use crate::agents::steering::{SteeringMethod, SteeringMethods};
+use crate::agents::steering::{NO_PANE, Steering};
 use crate::agents::transcript::TranscriptFolders;
 use crate::agents::{self, Agent, Integration};
 use crate::inbox::{Now, RecordKind, Source};
@@ -32,7 +32,7 @@ pub struct Desk {
     pub headless: bool,
     /// The project's root, unescaped.
     pub folder: PathBuf,
-    status_file: Option<PathBuf>,
+    pub status_file: Option<PathBuf>,
     /// As a hook claimed. Whoever reads it checks where it is.
     pub transcript: Option<PathBuf>,
     record: RecordKind,
@@ -157,7 +157,7 @@ pub fn turn_to(state: &mut State, source: &Source, now: Now) {
 
 impl State {
     pub(super) fn update_no_send(&mut self, session: &SessionId, now: Now) {
-        let obstacle = self.desks.get(session).and_then(|desk| desk.way(|ways| ways.send).err());
+        let obstacle = self.desks.get(session).and_then(|desk| desk.steering().err());
         self.inbox.set_no_send(session, obstacle.map(|cause| intake::reason(&cause)), now);
     }
 }
@@ -176,10 +176,6 @@ impl Desk {
 
     /// The pane that shows it, and its agent.
     pub fn pane(&self) -> Result<(&Pane, &Process)> {
-        const NO_PANE: Error = Error::fixed(
-            "it is not in a tmux, zellij or herdr pane that reins knows",
-            "start it with reins run",
-        );
         if self.is_hidden {
             return Err(Error::fixed(
                 "its pane shows another conversation now",
@@ -189,13 +185,13 @@ impl Desk {
         self.pane.as_ref().zip(self.process.as_ref()).ok_or(NO_PANE)
     }
 
-    /// The way to send to it or to stop it, as far as can be told with no I/O.
-    pub fn way(&self, pick: fn(SteeringMethods) -> SteeringMethod) -> Result<SteeringMethod> {
-        let way = pick((self.agent.ok_or("reins does not know this agent")?.steering)(self.pane.is_some()));
-        match way {
+    /// How to send to it and stop it, as far as can be told with no I/O.
+    pub fn steering(&self) -> Result<Steering> {
+        match self.agent.ok_or("reins does not know this agent")?.steering {
             _ if self.headless => Err("it runs without a desk, and takes no input".into()),
-            SteeringMethod::Keys(_) => self.pane().and(Ok(way)),
-            _ => Ok(way),
+            Steering::Unsupported => Err("reins cannot steer this agent".into()),
+            steering @ Steering::Keys(_) => self.pane().and(Ok(steering)),
+            steering => Ok(steering),
         }
     }
 

@@ -46,7 +46,7 @@ impl Daemon {
         streams::recheck(self);
         let paired = self.paired();
         self.terminals.recheck(&paired);
-        self.followers.wake_if(|follower| follower.caller.actor(self, &paired).is_err());
+        self.followers.wake_if(|follower| follower.caller.iter().any(|it| it.actor(self, &paired).is_err()));
     }
 
     /// Acts on whatever has changed, whoever changed it: a device that is gone loses its connections.

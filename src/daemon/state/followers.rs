@@ -1,4 +1,4 @@
-//! The open chat streams, so that each can be woken for what its transcript does not show.
+//! The threads that follow a chat, so that each can be woken for what its transcript does not show.
 
 use super::Caller;
 use crate::protocol::SessionId;
@@ -8,7 +8,8 @@ use std::sync::{Arc, Mutex, Weak};
 
 pub struct Follower {
     pub session: SessionId,
-    pub caller: Caller,
+    /// Absent for a thread of the daemon's own.
+    pub caller: Option<Caller>,
     pub waker: Waker,
 }
 

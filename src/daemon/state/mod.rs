@@ -10,6 +10,7 @@ pub mod history;
 pub mod history_tail;
 pub mod hub;
 pub mod intake;
+pub mod message_file;
 pub mod probes;
 pub mod pushes;
 pub mod queued_event;
@@ -26,14 +27,15 @@ pub use caller::{Caller, unpaired};
 pub use folder_lock::FolderLock;
 pub use registry::{DeviceRegistry, Paired};
 
-use crate::protocol::SessionId;
 use crate::protocol::api::{Machine, Settings};
+use crate::protocol::{MessageId, SessionId};
 use crate::sys::keyed_lock::KeyedLock;
 use crate::sys::paths::Paths;
 use crate::sys::{self, Context, Result};
+use std::collections::HashSet;
 use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
@@ -74,6 +76,12 @@ pub struct Daemon {
     /// Locked while a multiplexer is asked about its panes.
     multiplexers: KeyedLock<PathBuf>,
     saving: session_file::Saving,
+    /// Locked while an agent is started.
+    pub starting: KeyedLock<MessageId>,
+    /// The sessions whose messages a thread is following.
+    pub tracked_sessions: Mutex<HashSet<SessionId>>,
+    /// Locked while that file is written.
+    message_file: Mutex<()>,
     /// Held for life, so that there is one daemon to a state folder.
     pub folder: FolderLock,
 }
@@ -103,6 +111,9 @@ impl Daemon {
             steering: Default::default(),
             multiplexers: Default::default(),
             saving: Default::default(),
+            starting: Default::default(),
+            tracked_sessions: Default::default(),
+            message_file: Default::default(),
             folder,
         }
     }

@@ -4,7 +4,7 @@
 use super::followers::Followers;
 use crate::pairing::channel::Channel;
 use crate::protocol::SessionId;
-use crate::protocol::chat::{Order, OrderResult, Page, Record, RelayMessage, Task};
+use crate::protocol::chat::{Order, OrderReply, OrderResult, RelayMessage, Task};
 use crate::protocol::limits::STEER_TIMEOUT;
 use crate::sys::lock;
 use crate::sys::{Error, Result, clock};
@@ -57,7 +57,12 @@ impl Relays {
     }
 
     /// Has the session's plugin do `task`, and waits to hear that it has.
-    pub fn order(&self, session: &SessionId, task: Task) -> Result<Page<Record>> {
+    pub fn order(&self, session: &SessionId, task: Task) -> Result<OrderReply> {
+        Ok(self.try_order(session, task)??)
+    }
+
+    /// The same, with the plugin's own refusal apart from a failure to hear from it.
+    pub fn try_order(&self, session: &SessionId, task: Task) -> Result<OrderResult> {
         let relay = lock(&self.by_session).get(session).cloned().ok_or(NO_RELAY)?;
         let id = self.orders.fetch_add(1, Ordering::Relaxed);
         let (waiter, outcome) = crossbeam_channel::bounded(1);
@@ -72,7 +77,6 @@ impl Relays {
         };
         let outcome = sent.ok().and_then(|()| outcome.recv_timeout(STEER_TIMEOUT).ok());
         lock(&relay.waiting).remove(&id);
-        Ok(outcome
-            .ok_or(Error::fixed("the agent did not answer", "see whether it is suspended at the desk"))??)
+        outcome.ok_or(Error::fixed("the agent did not answer", "see whether it is suspended at the desk"))
     }
 }

@@ -1,8 +1,9 @@
-// Where a message is written. It leaves the box only once the agent has it, and stays in sight until
-// the chat shows it. A session that cannot be written to says why in place of the box.
+// Where a message is written. It leaves the box only once the machine has it. A session that cannot be
+// written to says why in place of the box.
 
 import { codeOf } from "../core/api.js";
 import { draftOf } from "../core/drafts.js";
+import { retryOf } from "../core/retry.js";
 import { attempt } from "../ui/attempt.js";
 import { fill, h, set } from "../ui/dom.js";
 import { fit } from "../ui/fields.js";
@@ -16,24 +17,18 @@ import { sentence } from "../ui/words.js";
 const TIMEOUT_MS = 30_000;
 const hasKeyboard = matchMedia("(hover: hover) and (pointer: fine)");
 
-/** Markdown's signs and numbers do not come back as text, so only letters are compared. @param {string} text */
-const letters = (text) => text.replace(/\P{L}/gu, "");
-
-/** @param {Api.Node} node @returns {string} */
-const textOf = (node) => (typeof node === "string" ? node : (node.children ?? []).map(textOf).join(""));
-
 /** @param {import("../core/machine.js").Machine} machine @param {string} session @param {() => void} onSent */
 export function composerView(machine, session, onSent) {
   const draft = draftOf(machine.id, session);
-  /** Messages that the chat has yet to show. @type {{text: string, sent: boolean}[]} */
-  let unseen = [];
+  const retry = retryOf(`${machine.id} ${session}`);
+  /** The last message from this box, until it has left the box. @type {{id: string, text: string} | undefined} */
+  let offered;
   let failure = "";
 
   const box = h("textarea", { rows: 1, "aria-label": "Message", placeholder: "Message", oninput, onkeydown });
   const button = h("button.button.primary", { "aria-label": "Send" }, icon("send"));
   const form = h("form.composer", { onsubmit: attempt(send) }, box, button);
   const why = h("p.why", { role: "status" });
-  const unread = h("div.log");
   const stop = h(
     "button.button.small",
     { onclick: attempt(() => machine.api.call("POST", "stop", { session }, TIMEOUT_MS)) },
@@ -45,6 +40,7 @@ export function composerView(machine, session, onSent) {
   function oninput() {
     draft.text = box.value;
     failure = "";
+    retry.reset();
     fit(box);
     redraw();
   }
@@ -58,35 +54,40 @@ export function composerView(machine, session, onSent) {
     button.click();
   }
 
+  /** Takes a message that the machine has out of the box. What was typed after it stays. @param {string} text */
+  function release(text) {
+    if (draft.text.startsWith(text)) draft.text = draft.text.slice(text.length);
+    [offered, failure] = [undefined, ""];
+    retry.reset();
+    // The person may have gone on to another screen.
+    if (form.isConnected) onSent();
+  }
+
   async function send() {
-    const message = { text: box.value, sent: false };
-    if (!message.text.trim()) return;
-    unseen.push(message);
+    const text = box.value;
+    if (!text.trim()) return;
     failure = "";
     try {
-      await machine.api.call("POST", "send", { session, text: message.text }, TIMEOUT_MS);
-      message.sent = true;
-      if (draft.text.startsWith(message.text)) draft.text = draft.text.slice(message.text.length);
-      // The person may have gone on to another screen.
-      if (form.isConnected) onSent();
+      await retry.run({ text }, (id) => {
+        offered = { id, text };
+        return machine.api.call("POST", "send", { id, session, text }, TIMEOUT_MS);
+      });
+      if (offered) release(text);
     } catch (error) {
-      unseen = unseen.filter((other) => other !== message);
-      const outcome = codeOf(error) === "unreachable" ? "This may not have been sent" : "Not sent";
-      failure = `${outcome}: ${/** @type {Error} */ (error).message}`;
-      if (!form.isConnected) showError(new Error(sentence(failure)));
+      const { message } = /** @type {Error} */ (error);
+      const isLost = codeOf(error) === "unreachable";
+      // A message that the machine has is shown with its own reason.
+      if (offered) failure = isLost ? "No answer came. Send it again: it will not arrive twice" : `Not sent: ${message}`;
+      if (!form.isConnected) showError(new Error(sentence(failure || `Not sent: ${message}`)));
     }
     redraw();
   }
 
-  /** Takes note of an item that has joined the chat. @param {Api.Item} item */
-  function saw(item) {
-    if (item.kind !== "user") return;
-    const shown = letters(item.nodes.map(textOf).join(""));
-    unseen = unseen.filter(({ text }) => !shown.includes(letters(text).slice(0, 16)));
-  }
-
   /** @param {Api.Session | undefined} live @param {Api.Steering | undefined} steering */
   function update(live, steering) {
+    // After a reload, only the stored id tells that the machine has the draft already.
+    const { id, text } = offered ?? { id: retry.idOf({ text: draft.text }) ?? "", text: draft.text };
+    if (machine.state.messages.has(id)) release(text);
     const allowed = Boolean(live && machine.hello?.steering);
     const obstacle = allowed && (live?.no_send ?? steering?.no_send);
     const prompting = allowed && live?.prompting && "A prompt is open. Answer it before you send a message.";
@@ -101,11 +102,6 @@ export function composerView(machine, session, onSent) {
     set(stop, "disabled", !machine.connected);
     set(why, "class", reason && reason === failure ? "why bad" : "why");
     fill(why, reason, () => [reason && marked(sentence(reason))]);
-    const sent = unseen.filter((message) => message.sent);
-    set(unread, "hidden", !sent.length);
-    fill(unread, sent, () =>
-      sent.map(({ text }) => h("div.said.user.unread", h("p.prose", text), h("small", "Sent, and not yet read"))),
-    );
   }
-  return { el: [why, form], stop, unread, saw, update };
+  return { el: [why, form], stop, update };
 }

@@ -27,13 +27,11 @@ export class Feed {
    * @param {import("../core/machine.js").Machine} machine
    * @param {string} session
    * @param {() => void} onChange
-   * @param {(item: Api.Item) => void} onNew called for each item that joins the end
    */
-  constructor(machine, session, onChange, onNew) {
+  constructor(machine, session, onChange) {
     this.machine = machine;
     this.session = session;
     this.onChange = onChange;
-    this.onNew = onNew;
   }
 
   /** Opens or closes the stream to suit the machine's link and the page. */
@@ -105,7 +103,6 @@ export class Feed {
     if (event.type === "steering") this.steering = event;
     if (event.type === "missing") Object.assign(this, { missing: event.reason, loaded: true });
     if (event.type !== "page" && event.type !== "items") return;
-    if (this.loaded) event.items.filter(({ key }) => !this.items.has(key)).forEach(this.onNew);
     const had = [...this.items.values()];
     const join = event.type === "page" ? had.findIndex(({ key }) => key === event.items[0]?.key) : had.length;
     if (event.type === "page" && join <= 0) this.earlier = event.earlier;

@@ -72,7 +72,10 @@ function contentOf({ item, result }, open) {
       return h(
         `div.said.${item.kind}`,
         h("span.unseen", item.kind === "user" ? "You said:" : "The agent said:"),
-        markdownView(item.nodes, 3),
+        // 0.1.0 sends the user's words as Markdown too.
+        item.kind === "user" && typeof item.nodes[0] === "string"
+          ? h("p.prose", marked(item.nodes[0]))
+          : markdownView(item.nodes, 3),
       );
     case "call":
       return folded(item, result, open);

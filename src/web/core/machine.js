@@ -35,6 +35,10 @@ const emptyState = () => ({
   asks: new Map(),
   /** @type {Map<string, Api.Session>} */
   sessions: new Map(),
+  /** The session that each started agent went on to announce. @type {Map<string, string>} */
+  announced: new Map(),
+  /** @type {Map<string, Api.Message>} */
+  messages: new Map(),
   /** @type {Map<string, Api.Entry>} */
   history: new Map(),
 });
@@ -130,7 +134,7 @@ export class Machine {
 
   /** @param {Api.Event} event */
   #apply(event) {
-    const { asks, sessions, history } = this.#next;
+    const { asks, sessions, announced, messages, history } = this.#next;
     const live = this.#next === this.state;
     switch (event.type) {
       case "hello":
@@ -158,6 +162,11 @@ export class Machine {
       case "session":
         if (event.state === "ended") sessions.delete(event.id);
         else sessions.set(event.id, event);
+        if (event.run && event.successor) announced.set(event.id, event.successor);
+        break;
+      case "message":
+        if (event.state === "delivered" || event.state === "dismissed") messages.delete(event.id);
+        else messages.set(event.id, event);
         break;
       case "history": {
         const known = history.get(event.id);

@@ -4,6 +4,7 @@
 import { arrivalsView } from "../card/arrivals.js";
 import { cardList } from "../card/card.js";
 import { unsentList } from "../card/unsent.js";
+import { isStuck, messageList, messagesOf } from "../chat/messages.js";
 import { permission, turn } from "../core/alerts.js";
 import { REQUESTS } from "../core/notes.js";
 import { asks, atDesk, entries, machines, save, saved, sessions } from "../core/store.js";
@@ -40,6 +41,7 @@ export default function inbox() {
   const cards = cardList("inbox");
   const arrivals = arrivalsView(cards.el);
   const unsent = unsentList();
+  const messages = messageList(false);
   const desk = sessionList();
   const needs = h("section.stack", label, cards.el, desk.el);
   const clear = h("div.blank");
@@ -84,6 +86,7 @@ export default function inbox() {
     separate.update();
     history.show(entries());
     unsent.update();
+    messages.show(machines.flatMap(messagesOf).filter(({ message }) => isStuck(message)));
     arrivals.show(open);
   };
   return {
@@ -93,6 +96,7 @@ export default function inbox() {
       link.pill,
       needs,
       unsent.el,
+      messages.el,
       link.notes,
       clear,
       runningGroup,

@@ -4,13 +4,15 @@ import { cardList } from "../card/card.js";
 import { waitingView } from "../card/waiting.js";
 import { composerView } from "../chat/composer.js";
 import { Feed } from "../chat/feed.js";
+import { messageList, messagesOf } from "../chat/messages.js";
 import { recentOf } from "../chat/recent.js";
 import { chatView } from "../chat/view.js";
+import { draftOf } from "../core/drafts.js";
 import { asks, entries, machineById } from "../core/store.js";
 import { fill, h, set, setText } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { addToBar, blank, fact, innerScreen, section, trouble } from "../ui/parts.js";
-import { redraw } from "../ui/router.js";
+import { redraw, replace } from "../ui/router.js";
 import { historyList, stateOf } from "../ui/rows.js";
 import { marked } from "../ui/text.js";
 import { agentOf, clock, count, hrefOf, place, sentence } from "../ui/words.js";
@@ -51,7 +53,8 @@ export default function sessionScreen(machineId, id) {
   const gone = h("div.blank", blank("flag", "This session has ended", "Its agent is no longer running."));
   if (!machine) return { title: "Session", el: innerScreen("Session", "#/sessions", gone) };
 
-  const feed = new Feed(machine, id, redraw, (item) => composer.saw(item));
+  const feed = new Feed(machine, id, redraw);
+  const messages = messageList(true);
   const chat = chatView(feed);
   const composer = composerView(machine, id, chat.follow);
   const link = trouble(machine);
@@ -62,7 +65,7 @@ export default function sessionScreen(machineId, id) {
   const [body, missing, status] = [h("div.sections"), h("p.note"), h("div")];
   const history = historyList(true);
   const about = h("div.sections.about", gone, body, history.el);
-  const terminal = h("a.button.small", { href: hrefOf("terminal", machine.id, "pane", id) }, "Terminal");
+  const terminal = h("a.button.small", "Terminal");
   const tools = h("div.tools", status, composer.stop, terminal);
   const dock = h("div.dock", chat.jump, waiting.el, tools, composer.el);
 
@@ -78,6 +81,12 @@ export default function sessionScreen(machineId, id) {
   let last;
 
   const update = () => {
+    const announced = machine.state.announced.get(id);
+    if (announced) {
+      const [from, to] = [draftOf(machine.id, id), draftOf(machine.id, announced)];
+      [to.text, from.text] = [to.text || from.text, ""];
+      return replace(hrefOf("session", machine.id, announced));
+    }
     feed.updateStream();
     const live = machine.state.sessions.get(id);
     if (live) last = { ...live, state: "ended", since: Date.now(), activity: null, waiting: null };
@@ -92,17 +101,18 @@ export default function sessionScreen(machineId, id) {
     set(chat.el, "hidden", noChat || wantsDetails);
     set(about, "hidden", !chat.el.hidden);
     set(gone, "hidden", Boolean(session) || !machine.connected);
-    set(missing, "hidden", !feed.missing || !live);
+    set(missing, "hidden", !feed.missing || !live || Boolean(live.run));
     fill(missing, feed.missing, () => [marked(sentence(`The chat cannot be read: ${feed.missing}`))]);
     set(needs, "hidden", !open.length);
     cards.show(open);
     set(terminal, "hidden", !live || !machine.hello?.steering);
+    set(terminal, "href", hrefOf("terminal", machine.id, ...(live?.run ? ["run", live.run] : ["pane", id])));
     set(tools, "hidden", !session);
     fill(status, [session, machine.link.state], () => (session ? summary(machine, session) : []));
     fill(body, [session], () => (session ? reports(session) : []));
     history.show(entries().filter((item) => item.machine === machine && item.entry.session === id));
     composer.update(live, feed.steering);
-    if (wantsDetails) set(composer.unread, "hidden", true);
+    messages.show(wantsDetails ? [] : messagesOf(machine).filter(({ message }) => message.session === id));
     // Its own cards are below the chat, and above the details.
     const inSight = chat.el.hidden ? scrollY < innerHeight / 3 : chat.isFollowing();
     waiting.show(asks().filter((ask) => !inSight || !open.includes(ask)));
@@ -117,7 +127,7 @@ export default function sessionScreen(machineId, id) {
     feed.close();
     chat.leave();
   };
-  const el = innerScreen(title, "#/sessions", chat.el, composer.unread, needs, link.el, about, missing, dock);
+  const el = innerScreen(title, "#/sessions", chat.el, messages.el, needs, link.el, about, missing, dock);
   addToBar(el, toggle);
   return { title: "Session", el, update, leave };
 }

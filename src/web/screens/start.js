@@ -1,12 +1,12 @@
 // Starts an agent on a machine: a folder, an agent and a first message.
 
 import { draftOf } from "../core/drafts.js";
+import { retryOf } from "../core/retry.js";
 import { machineById, machines } from "../core/store.js";
 import { recall, remember } from "../core/vault.js";
 import { attempt } from "../ui/attempt.js";
 import { h, set, setText } from "../ui/dom.js";
 import { VERBATIM } from "../ui/fields.js";
-import { report } from "../ui/notice.js";
 import { innerScreen, trouble } from "../ui/parts.js";
 import { replace } from "../ui/router.js";
 import { marked } from "../ui/text.js";
@@ -76,12 +76,13 @@ export default function startScreen(machineId = "") {
   const start = async () => {
     setText(problem, "");
     const body = { agent, folder: folder.value, message: message.value };
-    const { run, session } = await machine.api.call("POST", "start", body, TIMEOUT_MS);
+    const call = (/** @type {string} */ id) => machine.api.call("POST", "start", { id, ...body }, TIMEOUT_MS);
+    const { run, session, listed = session } = await retryOf(`${machine.id} start`).run(body, call);
     remember("agent", agent);
     draft.text = "";
     if (!form.isConnected) return;
-    if (!session) report("Started. It may have a question for you first.");
-    replace(session ? hrefOf("session", machine.id, session) : hrefOf("terminal", machine.id, "run", run));
+    // 0.1.0 lists no agent that has yet to announce a session.
+    replace(listed ? hrefOf("session", machine.id, listed) : hrefOf("terminal", machine.id, "run", run));
   };
 
   folder.addEventListener("input", () => folders.querySelectorAll("input").forEach((one) => (one.checked = false)));

@@ -19,6 +19,7 @@ const LOOKS = {
   idle: { tone: "plain", icon: "clock" },
   ended: { tone: "plain", icon: "flag" },
   sent: { tone: "plain", icon: "send" },
+  returned: { tone: "warn", icon: "undo" },
   stopped: { tone: "plain", icon: "cross" },
   finished: { tone: "good", icon: "flag" },
   failed: { tone: "bad", icon: "warning" },

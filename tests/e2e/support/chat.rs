@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 pub struct Chat {
     pub browser: Http,
     pub stream: Reply,
-    session: String,
+    pub session: String,
     /// Items that have come, and that no call has matched yet.
     unread: Vec<Value>,
 }

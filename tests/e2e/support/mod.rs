@@ -18,7 +18,7 @@ pub use agent::Model;
 pub use chat::{Chat, text_of};
 pub use home::{Daemon, Home};
 pub use hook::{ATTENDED, HEADLESS, bash, payload};
-pub use http::Http;
+pub use http::{Http, Reply};
 pub use namespace::Namespace;
 pub use phone::Phone;
 pub use plugin::{Plugged, assert_installs_cleanly};

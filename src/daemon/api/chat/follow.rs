@@ -1,7 +1,7 @@
 //! A chat's stream: the newest page, then what is added. It sleeps on the transcript, or on word from
 //! the plugin, and lasts only while its client stays.
 
-use super::{ChatSource, fetch, shown, source, steer};
+use super::{ChatSource, fetch, shown, source, stop};
 use crate::agents::transcript::Checkpoint;
 use crate::card;
 use crate::daemon::http::{RouteCall, Sink};
@@ -100,7 +100,7 @@ pub fn follow(call: &RouteCall, mut sink: Sink) {
     let Ok((waker, mut wakeups)) = waker::pair() else { return };
     daemon.hub.with(|state, now| state.inbox.mark_read(&session, None, now));
     let _listed =
-        daemon.followers.add(Follower { session: session.clone(), caller: call.caller.clone(), waker });
+        daemon.followers.add(Follower { session: session.clone(), caller: Some(call.caller.clone()), waker });
     let mut reader = ChatReader {
         daemon,
         session: &session,
@@ -121,7 +121,7 @@ pub fn follow(call: &RouteCall, mut sink: Sink) {
         // Looking at a pane takes a few processes, so it is not done for every line.
         let may_have_opened = is_woken && steering.as_ref().is_none_or(|before| before.no_send.is_some());
         if sink.owes_ping() || may_have_opened {
-            let now = steer::steering(daemon, &session);
+            let now = stop::steering(daemon, &session);
             let event =
                 if steering.as_ref() == Some(&now) { Event::Ping } else { Event::Steering(now.clone()) };
             steering = Some(now);

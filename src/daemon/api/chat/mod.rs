@@ -1,12 +1,17 @@
 //! Reading a session's chat, and steering it. A client names a session and never a path.
 
+pub mod delivery;
 mod follow;
 mod recent;
-mod steer;
+pub mod send;
+mod starting;
+mod stop;
+mod target;
 
 pub use follow::follow;
 pub use recent::{ended_sessions, recent};
-pub use steer::{send, stop};
+pub use send::{dismiss, send};
+pub use stop::stop;
 
 use crate::agents;
 use crate::agents::transcript::TranscriptFolders;
@@ -16,7 +21,7 @@ use crate::daemon::state::{Daemon, intake};
 use crate::protocol::SessionId;
 use crate::protocol::api::Refusal;
 use crate::protocol::chat::{Earlier, Page, Record, Task};
-use crate::protocol::limits::PAGE_MESSAGES;
+use crate::protocol::limits::{PAGE_ITEMS, PAGE_MESSAGES};
 use crate::sys::{Error, Result};
 use std::path::PathBuf;
 
@@ -28,6 +33,9 @@ enum ChatSource {
 }
 
 fn source(daemon: &Daemon, session: &SessionId) -> Result<ChatSource> {
+    if daemon.hub.with(|state, _| state.inbox.listed_start(session).is_some()) {
+        return Err("this agent has not reported a session yet".into());
+    }
     let desk = daemon.hub.with(|state, _| state.desks.get(session).cloned());
     match desk
         .as_ref()
@@ -47,7 +55,23 @@ fn source(daemon: &Daemon, session: &SessionId) -> Result<ChatSource> {
 
 /// Asks a plugin for the page that `earlier` names, or else the newest.
 fn fetch(daemon: &Daemon, session: &SessionId, earlier: Option<String>) -> Result<Page<Record>> {
-    daemon.relays.order(session, Task::Read { earlier, messages: PAGE_MESSAGES })
+    Ok(daemon.relays.order(session, Task::Read { earlier, messages: PAGE_MESSAGES })?.page)
+}
+
+/// The same from either source.
+fn page(
+    daemon: &Daemon,
+    session: &SessionId,
+    source: &ChatSource,
+    earlier: Option<String>,
+) -> Result<Page<Record>> {
+    let ChatSource::File(folders, path) = source else { return fetch(daemon, session, earlier) };
+    match (folders.open(path)?, earlier) {
+        (transcript, None) => Ok(transcript.map(|it| it.page(it.end(), PAGE_ITEMS)).unwrap_or_default()),
+        (transcript, Some(earlier)) => transcript
+            .and_then(|transcript| transcript.earlier(&earlier))
+            .ok_or(Error::fixed("the transcript has been replaced", "open the chat again")),
+    }
 }
 
 fn shown(page: Page<Record>) -> Page {
@@ -56,12 +80,6 @@ fn shown(page: Page<Record>) -> Page {
 
 pub fn earlier(call: &RouteCall) -> Result<Response, Refusal> {
     let Earlier { session, earlier } = call.json()?;
-    let page = source(call.daemon, &session).and_then(|source| match source {
-        ChatSource::Plugin => fetch(call.daemon, &session, Some(earlier)),
-        ChatSource::File(folders, path) => {
-            let page = folders.open(&path)?.and_then(|transcript| transcript.earlier(&earlier));
-            Ok(page.ok_or(Error::fixed("the transcript has been replaced", "open the chat again"))?)
-        }
-    });
+    let page = source(call.daemon, &session).and_then(|it| page(call.daemon, &session, &it, Some(earlier)));
     Ok(Response::json(&shown(page.map_err(intake::obstacle)?)))
 }

@@ -1,0 +1,57 @@
+//! Codex's TUI: its input box, and which thread that belongs to.
+//!
+//! One TUI keeps every thread that it has opened, and no hook or file tells when it shows another
+//! (`/new`, `/resume`, `/side`, a subagent). So one that has several is asked, with `/status`.
+
+use crate::agents::steering::{ESCAPE, Recipient, SendError};
+use crate::agents::typing::{InputBox, InputFormat, NO_BOX, Screen, watch_screen};
+use crate::sys::{Error, Result};
+
+pub const INPUT: InputFormat = InputFormat { find, ..InputFormat::BASE };
+
+const LEFT: &[u8] = b"\x1b[D";
+
+fn find(screen: &Screen) -> Option<InputBox> {
+    let rows = screen.between_rules()?;
+    let first = &screen.rows[rows.start];
+    let shell = first.starts_with('!');
+    let has_sign = first.starts_with('›') && !first.starts_with("› 1. ");
+    let input = screen.input_box(rows, 1).with_suggestion("AskCodextodoanything");
+    // An arrow at the right edge marks a long text that has scrolled.
+    (shell || has_sign).then(|| InputBox { shell, text: input.text.replace(['↑', '↓'], ""), ..input })
+}
+
+/// The text of the panel that `/status` opens, without white space.
+fn status_panel(screen: &Screen) -> Option<String> {
+    let top = screen.rows.iter().rposition(|row| row.trim_start().starts_with(">_ Session status"))?;
+    find(screen).is_none().then(|| screen.rows[top..].concat().split_whitespace().collect())
+}
+
+/// Fails unless the pane shows this session's input box.
+pub fn check_shown(to: &Recipient) -> Result<()> {
+    const OTHER: Error =
+        Error::fixed("Codex shows another conversation at the desk", "go back to this one there");
+    let keyboard = to.keyboard()?;
+    let input = INPUT.watch(keyboard, |_| true)?;
+    let files = keyboard.program()?.open_files().unwrap_or_default();
+    let is_lock =
+        |file: &&std::path::PathBuf| file.parent().is_some_and(|it| it.ends_with("thread-writer-locks"));
+    if let [only] = files.iter().filter(is_lock).collect::<Vec<_>>()[..] {
+        return if only.file_stem().is_some_and(|id| *id == *to.session.0) { Ok(()) } else { Err(OTHER) };
+    }
+    if !input.is_clear() {
+        return Err(Error::fixed(
+            "a draft at the desk keeps reins from checking which conversation Codex shows",
+            "send or clear it first",
+        ));
+    }
+    INPUT.enter(to, "/status ", "").map_err(SendError::into_cause)?;
+    watch_screen(keyboard, status_panel, Option::is_some)?.ok_or(NO_BOX)?;
+    // The thread's id is on the last tab.
+    keyboard.press(LEFT)?;
+    let has_id = |panel: &Option<String>| panel.as_ref().is_some_and(|panel| panel.contains("Session:"));
+    let panel = watch_screen(keyboard, status_panel, has_id)?.ok_or(NO_BOX)?;
+    keyboard.press(ESCAPE)?;
+    INPUT.watch(keyboard, |_| true)?;
+    if panel.contains(&format!("Session:{}", to.session)) { Ok(()) } else { Err(OTHER) }
+}

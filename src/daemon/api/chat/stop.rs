@@ -1,0 +1,79 @@
+//! Stopping a turn, and saying why a session cannot be steered.
+
+use super::delivery::{self, Evidence};
+use super::send;
+use super::target::{NO_TURN, Target};
+use crate::agents::steering::{self, Outgoing};
+use crate::daemon::http::{Response, RouteCall};
+use crate::daemon::state::{Daemon, intake};
+use crate::inbox::MessageFact;
+use crate::protocol::api::{Actor, Refusal};
+use crate::protocol::chat::{Record, Said, Steering, Stop};
+use crate::protocol::history::{Entry, Kind};
+use crate::protocol::limits::{RECALL_DELAY, SCREEN_TIMEOUT};
+use crate::protocol::{MessageId, SessionId};
+use crate::sys::{Result, clock};
+use std::time::Duration;
+
+pub fn steering(daemon: &Daemon, session: &SessionId) -> Steering {
+    let target = send::check_allowed(daemon).and_then(|()| Target::reach(daemon, session));
+    let can_stop = |target: &Target| match (target.desk(), target.agent.steering) {
+        (None, _) => Err(NO_TURN.into()),
+        (Some(desk), steering::Steering::Calls(_)) if desk.pane.is_some() => target.open_pane().map(drop),
+        _ => Ok(()),
+    };
+    Steering {
+        no_send: target.as_ref().err().map(intake::reason),
+        no_stop: target.and_then(|target| can_stop(&target)).err().as_ref().map(intake::reason),
+    }
+}
+
+pub fn stop(call: &RouteCall) -> Result<Response, Refusal> {
+    stop_turn(call.daemon, &call.json::<Stop>()?.session, call.actor()?).map_err(intake::obstacle)?;
+    Ok(Response::done())
+}
+
+fn stop_turn(daemon: &Daemon, session: &SessionId, by: Actor) -> Result<()> {
+    let _guard = send::lock_session(daemon, session)?;
+    let target = Target::reach(daemon, session)?;
+    target.refuse_if_prompting()?;
+    let shown = daemon.hub.with(|state, _| state.inbox.session(session).cloned());
+    let shown = shown.filter(|_| target.is_working()).ok_or(NO_TURN)?;
+    let newest = Evidence::find(daemon, session).and_then(|evidence| evidence.deliver()).unwrap_or_default();
+    let unanswered = unanswered(daemon, newest.last());
+    let unread: Vec<_> = daemon.hub.with(|state, _| {
+        let unread = state.inbox.open_messages(session).filter(|tracked| tracked.is_with_agent());
+        unread.map(|tracked| (tracked.message.id.clone(), tracked.message.text.clone())).collect()
+    });
+    target.stop()?;
+    let (session, agent, project) = (Some(session.clone()), shown.agent, shown.project);
+    let entry = Entry { kind: Kind::Stopped, session, agent, project, by: Some(by), ..Entry::default() };
+    daemon.hub.with(|state, now| state.inbox.note(entry, now));
+    // A second Escape would mean something else to an agent that has stopped, so it waits its turn.
+    clock::wait_until(SCREEN_TIMEOUT, Duration::from_millis(20), || !target.is_working());
+
+    let take_back = |(id, text): &(MessageId, String)| {
+        let is_back = target.recall(Outgoing { id, text }, false).unwrap_or(false);
+        if is_back {
+            let (excerpt, reason) = (send::excerpt(text), delivery::STOPPED.into());
+            daemon.update_message(id, MessageFact::Dropped { text: text.clone(), excerpt, reason });
+        }
+        is_back
+    };
+    unread.iter().for_each(|message| _ = take_back(message));
+    // An agent that is typed to may put the prompt of a turn with no reply back in its input box.
+    if let Some(message) = unanswered.filter(|_| matches!(target.agent.steering, steering::Steering::Keys(_)))
+    {
+        clock::wait_until(RECALL_DELAY, Duration::from_millis(100), || take_back(&message));
+    }
+    Ok(())
+}
+
+/// The message from a device that a chat ends with.
+fn unanswered(daemon: &Daemon, last: Option<&Record>) -> Option<(MessageId, String)> {
+    let Record { key, said: Said::User(text) } = last? else { return None };
+    daemon.hub.with(|state, _| {
+        let tracked = state.inbox.messages().iter().rfind(|tracked| tracked.record.as_ref() == Some(key))?;
+        Some((tracked.message.id.clone(), text.trim_end().to_owned()))
+    })
+}

@@ -1,0 +1,61 @@
+use super::*;
+use crate::chat_agents::Claude;
+
+fn bind(home: &Home, bindings: Value) {
+    home.write(
+        ".claude/keybindings.json",
+        json!({"bindings": [{"context": "Chat", "bindings": bindings}]}).to_string(),
+    );
+}
+
+#[test]
+fn an_early_stop_hands_the_message_back_and_a_viewed_subagent_gets_nothing() {
+    let (desk, mut chat, mut rig) = Claude::in_tmux(&[]);
+    chat.send_as("a", "__init__.py is *not* bold").ok();
+    assert_eq!(chat.expect("user", "init")["nodes"], json!(["__init__.py is *not* bold"]));
+    rig.phone.message("a", "delivered");
+    chat.expect("agent", "ECHO");
+
+    chat.send_as("b", "SLEEP 600").ok();
+    rig.phone.message("b", "delivered");
+    until("the stop to be taken", || chat.stop().status == 200);
+    assert_eq!(rig.phone.message("b", "returned")["text"], "SLEEP 600");
+    assert!(!desk.screen().contains("SLEEP 600"), "{}", desk.screen());
+
+    let agent = json!({"description": "slow", "prompt": "SLEEP 601", "subagent_type": "general-purpose"});
+    chat.send(&format!("CALL Agent {agent}")).ok();
+    desk.shows("Waiting for 1");
+    for (key, shown) in [("Down", "❯ ● main"), ("Down", "❯ ◯ general"), ("Enter", "Message @general")]
+    {
+        desk.keys(&[key]);
+        desk.shows(shown);
+    }
+    assert!(chat.send_as("c", "for the main agent").refusal().contains("shows a subagent"));
+    assert_ne!(chat.stop().status, 200);
+    rig.phone.message("c", "returned");
+    assert!(!desk.screen().contains("for the main") && !desk.screen().contains("Interrupted"));
+    for (key, shown) in [("Up", "❯ ◯ main"), ("Enter", "● main")] {
+        desk.keys(&[key]);
+        desk.shows(shown);
+    }
+    chat.send_as("d", "for the main agent").ok();
+    rig.phone.message("d", "delivered");
+}
+
+#[test]
+fn a_moved_enter_is_followed_and_with_no_key_to_send_nothing_is_typed() {
+    let mut rig = Claude::wired();
+    bind(&rig.home, json!({"enter": "chat:newline", "meta+enter": "chat:submit"}));
+    let desk = rig.model.tui("claude", &rig.home, &[], "❯");
+    let chat = rig.chat(&desk);
+    chat.send_as("a", "first note").ok();
+    rig.phone.message("a", "delivered");
+    desk.shows("ECHO: first note");
+
+    desk.keys(&["-l", "my draft"]);
+    desk.shows("my draft");
+    bind(&rig.home, json!({"enter": "chat:newline"}));
+    assert!(chat.send_as("b", "second note").refusal().contains("keybindings.json"));
+    let screen = desk.screen();
+    assert!(screen.contains("my draft") && !screen.contains("second note"), "{screen}");
+}

@@ -128,7 +128,7 @@ complete -c reins -n "__fish_reins_using_subcommand devices" -s h -l help -d 'Pr
 complete -c reins -n "__fish_reins_using_subcommand revoke" -l all -d 'Remove every device'
 complete -c reins -n "__fish_reins_using_subcommand revoke" -l json -d 'Print one JSON object'
 complete -c reins -n "__fish_reins_using_subcommand revoke" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c reins -n "__fish_reins_using_subcommand connect" -s p -l port -d 'The SSH port of USER@HOST [default: as in ~/.ssh/config, or 22]' -r
+complete -c reins -n "__fish_reins_using_subcommand connect" -s p -l port -d 'The SSH port of HOST [default: the one that ssh uses]' -r
 complete -c reins -n "__fish_reins_using_subcommand connect" -l name -d 'What the machine will call this device [default: this host\'s name]' -r
 complete -c reins -n "__fish_reins_using_subcommand connect" -l forget -d 'Unpair from a machine, and drop it from the saved ones' -r
 complete -c reins -n "__fish_reins_using_subcommand connect" -l discover -d 'List the machines that announce reins on this network, and pair with none'

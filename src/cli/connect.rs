@@ -7,7 +7,7 @@ use crate::client::endpoint::Endpoint;
 use crate::client::machines::SavedMachine;
 use crate::client::{Login, claim, discover, machines, web};
 use crate::pairing::devices;
-use crate::pairing::link::{Link, SshRoute};
+use crate::pairing::link::Link;
 use crate::protocol::limits;
 use crate::sys::paths::Paths;
 use crate::sys::{self, Context, Error, Result};
@@ -21,16 +21,16 @@ use std::io::{self, BufRead, IsTerminal, Read};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   reins connect reins://…
-  reins connect me@buildbox
+  reins connect buildbox
   reins connect --discover
   reins connect
   reins connect --web")]
 pub struct ConnectArgs {
-    /// The link that reins pair printed, or - to read it from stdin and keep it out of ps; or a login
-    /// that works with your SSH agent or keys, to a host that is in known_hosts
-    #[arg(value_name = "LINK|USER@HOST")]
+    /// The link that reins pair printed, or - to read it from stdin and keep it out of ps; or [USER@]HOST,
+    /// as you would give it to ssh
+    #[arg(value_name = "LINK|HOST")]
     link: Option<String>,
-    /// The SSH port of USER@HOST [default: as in ~/.ssh/config, or 22]
+    /// The SSH port of HOST [default: the one that ssh uses]
     #[arg(short, long, requires = "link", value_parser = clap::value_parser!(u16).range(1..))]
     port: Option<u16>,
     /// List the machines that announce reins on this network, and pair with none
@@ -87,17 +87,11 @@ pub fn run(args: &ConnectArgs) -> Result<()> {
 
 /// The link that the argument is, or leads to.
 fn obtain(paths: &Paths, argument: &str, port: Option<u16>) -> Result<Link> {
-    if argument.contains('@') && !argument.contains('/') {
-        return Login::new(paths, argument, port)?.ask_for_link();
+    if argument != "-" && !argument.contains('/') {
+        return Login::new(paths, argument, port)?.ask_for_link(&[]);
     }
     if port.is_some() {
-        return Err(Error::fixed("--port goes with USER@HOST", "a link names its own port"));
-    }
-    if argument.parse::<SshRoute>().is_ok() && argument != "-" {
-        return Err(Error::fixed(
-            "that is not a whole pairing link or a login",
-            "give all of the reins://… text, or USER@HOST",
-        ));
+        return Err(Error::fixed("--port goes with a host", "a link names its own port"));
     }
     if argument == "-" { read_link() } else { argument.parse() }
 }

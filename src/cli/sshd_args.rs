@@ -36,7 +36,13 @@ impl SshdArgs {
         let open = || self.route.iter().filter_map(|route| route.port).find(|&port| sshd::is_listening(port));
         let port = self.ssh_port.or_else(open).or(known.map(|known| known.port));
         let routes = if self.route.is_empty() { sshd::routes() } else { self.route.clone() };
-        Ok(Address { user: sys::username()?, routes, port: port.unwrap_or_else(sshd::port), host_keys })
+        Ok(Address {
+            user: sys::username()?,
+            routes,
+            port: port.unwrap_or_else(sshd::port),
+            host_keys,
+            via: None,
+        })
     }
 
     /// Drops what was only detected, the least useful first, until the link fits a QR.

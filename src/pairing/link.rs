@@ -25,6 +25,9 @@ pub struct Address {
     /// For routes that name no port of their own.
     pub port: u16,
     pub host_keys: Vec<HostKey>,
+    /// The name for which the client's own ssh has a jump host or a ProxyCommand. A link never holds one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub via: Option<String>,
 }
 
 /// A host name or IP address.
@@ -60,7 +63,7 @@ pub struct Link {
 
 impl Link {
     pub fn text(&self) -> Secret {
-        let Address { user, routes, port, host_keys } = &self.address;
+        let Address { user, routes, port, host_keys, .. } = &self.address;
         let user = utf8_percent_encode(user, ESCAPED);
         let routes = routes.iter().map(SshRoute::to_string).collect::<Vec<_>>().join(",");
         let pin = |key: &HostKey| key.fingerprint.replacen("SHA256", &key.family, 1);
@@ -88,6 +91,7 @@ impl Link {
             routes: routes.split(',').map(|route| route.parse().ok()).collect::<Option<_>>()?,
             port: port.parse().ok()?,
             host_keys: pins.split(',').map(pin).collect::<Option<_>>()?,
+            via: None,
         };
         let key = PrivateKey(key.to_owned().into());
         let sound = key.public().is_ok() && token.chars().all(|c| c.is_ascii_alphanumeric());
@@ -152,6 +156,7 @@ mod tests {
             routes: routes.map(|route| route.parse().unwrap()).into(),
             port: 22,
             host_keys: vec![(&key.public().unwrap()).into()],
+            via: None,
         };
         Link { address, token: Secret::generate().unwrap(), key }
     }

@@ -4,10 +4,11 @@ use super::key::PublicKey;
 use super::link::SshRoute;
 use crate::protocol::limits;
 use crate::sys::wire::Wire;
-use crate::sys::{self, Context, Error, Result, file, interfaces};
+use crate::sys::{self, Context, Error, Result, file, interfaces, process};
 use std::io::Read;
 use std::net::{IpAddr, Ipv4Addr, TcpStream};
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Duration;
 use std::{env, fs};
 
@@ -89,6 +90,9 @@ pub fn host_keys() -> Result<Vec<PublicKey>> {
         paths.extend(FOLDERS.iter().flat_map(usual));
     }
     let mut keys: Vec<_> = paths.iter().filter_map(|path| read_key(path).ok()).collect();
+    if keys.is_empty() {
+        keys = keys_of_this_login().unwrap_or_default();
+    }
     keys.sort_by_key(|key| key.family() != "ed25519");
     if keys.is_empty() {
         return Err(Error::new(
@@ -97,6 +101,15 @@ pub fn host_keys() -> Result<Vec<PublicKey>> {
         ));
     }
     Ok(keys)
+}
+
+/// The keys that the sshd which started this login shows, for when its files are elsewhere or unreadable.
+fn keys_of_this_login() -> Option<Vec<PublicKey>> {
+    let ends = env::var("SSH_CONNECTION").ok()?;
+    let [_, _, host, port] = ends.split(' ').collect::<Vec<_>>()[..] else { return None };
+    let mut scan = Command::new("ssh-keyscan");
+    let shown = process::output(scan.args(["-p", port, "--", host]), limits::DIAL_TIMEOUT).ok()?;
+    Some(shown.lines().filter_map(|line| line.split_once(' ')?.1.parse().ok()).collect())
 }
 
 /// Every way that a client might reach this host, the likeliest first.

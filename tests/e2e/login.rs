@@ -1,4 +1,4 @@
-//! `reins connect USER@HOST`: pairing over a login, with a real sshd and a real ssh-agent.
+//! `reins connect HOST`: pairing over a login, with the real ssh, sshd and ssh-agent.
 
 use crate::support::*;
 use std::fs;
@@ -29,7 +29,19 @@ impl Rig {
         let rig = Self { sshd, _daemon: host.serve(&[]), _agent: agent, host, client, user };
         rig.shell("ssh-keygen -qt ed25519 -N '' -f ~/other && ssh-keygen -qt ecdsa -N '' -f ~/mine");
         rig.host.write(".ssh/authorized_keys", rig.client.read("mine.pub"));
+        rig.configure("");
         rig
+    }
+
+    /// The client's `~/.ssh/config`. It keeps ssh from the account's real keys, and from prompting.
+    fn configure(&self, hosts: &str) {
+        let every_host = "Host *\n BatchMode yes\n IdentityFile /dev/null\n";
+        self.client.write(".ssh/config", format!("{hosts}{every_host}"));
+    }
+
+    /// The settings of the alias `box`.
+    fn alias(&self) -> String {
+        format!("Host box\n HostName 127.0.0.1\n Port {}\n IdentityFile ~/mine\n", self.sshd.port)
     }
 
     fn shell(&self, script: &str) {
@@ -74,7 +86,7 @@ fn any_key_of_the_agent_and_a_hashed_known_hosts_pair_a_machine() {
     let rig = Rig::new();
     rig.trust_host();
     rig.shell("ssh-keygen -Hf ~/.ssh/known_hosts && ssh-add ~/other");
-    assert!(rig.refusal().contains("ssh-add"));
+    assert!(rig.refusal().contains("Permission denied"));
     rig.shell("ssh-add ~/mine");
     assert!(Process::start(&mut rig.connect()).fed("").finish().ok().contains("Paired with"));
     rig.assert_paired();
@@ -84,26 +96,81 @@ fn any_key_of_the_agent_and_a_hashed_known_hosts_pair_a_machine() {
 fn a_name_from_ssh_config_pairs_with_its_port_and_key() {
     let rig = Rig::new();
     rig.trust_host();
-    let config = format!("Host box\n HostName 127.0.0.1\n Port {}\n IdentityFile ~/mine\n", rig.sshd.port);
-    rig.client.write(".ssh/config", config);
-    rig.client.run(&["connect", &format!("{}@box", rig.user)]).ok();
+    rig.configure(&format!("{} RequestTTY force\n RemoteCommand exit 1\n", rig.alias()));
+    rig.client.run(&["connect", "box"]).ok();
     rig.assert_paired();
+}
+
+#[test]
+fn a_host_behind_a_jump_or_a_proxy_command_is_reached_through_it_every_time() {
+    for proxy in ["ProxyJump gate", "ProxyCommand ssh -F ~/.ssh/config -W %h:%p gate"] {
+        let (rig, gate) = (Rig::new(), Home::new());
+        let (jump, key) = (Sshd::start(&gate, &[]), rig.client.join("other"));
+        gate.write(".ssh/authorized_keys", rig.client.read("other.pub"));
+        rig.trust_host();
+        let gate_settings = format!(
+            "Host gate\n HostName 127.0.0.1\n Port {}\n IdentityFile {}\n StrictHostKeyChecking no\n \
+             UserKnownHostsFile /dev/null\n",
+            jump.port,
+            key.display()
+        );
+        rig.configure(&format!("{} {proxy}\n{gate_settings}", rig.alias()));
+        rig.client.run(&["connect", "box"]).ok();
+        rig.assert_paired();
+        // The first contact, the claim and the link.
+        assert_eq!(gate.read(".sshd/log").matches("Accepted publickey").count(), 3, "{proxy}");
+
+        gate.write(".ssh/authorized_keys", "");
+        let client = Process::start(&mut rig.client.reins(&["connect", "--json"]));
+        while !client.line().contains("Permission denied") {}
+    }
+}
+
+#[test]
+fn certificates_and_a_passphrase_typed_at_ssh_pair_a_machine() {
+    let mut rig = Rig::new();
+    let (ca, host_key) = (rig.client.read("other.pub"), rig.sshd.host_key.clone());
+    rig.shell(&format!(
+        "ssh-keygen -qs ~/other -I host -h -n 127.0.0.1 {host_key} && ssh-keygen -qs ~/other -I me -n {} ~/mine.pub \
+         && ssh-keygen -qp -N secret -f ~/mine",
+        rig.user
+    ));
+    let certificate = format!("HostCertificate={}", host_key.replace(".pub", "-cert.pub"));
+    let environment = format!("SetEnv=HOME={} PATH=/usr/bin:/bin", rig.host.path().display());
+    rig.sshd = Sshd::start(&rig.host, &["-o", &certificate, "-o", &environment]);
+    rig.host.write(".ssh/authorized_keys", format!("cert-authority {ca}"));
+    rig.client.write(".ssh/known_hosts", format!("@cert-authority * {ca}"));
+    rig.configure(&format!("{} BatchMode no\n", rig.alias()));
+    let mut connect = rig.client.reins(&["connect", "box"]);
+    connect.env("SSH_ASKPASS", rig.client.script("ask", "echo secret")).env("SSH_ASKPASS_REQUIRE", "force");
+    assert!(Process::start(&mut connect).fed("").finish().ok().contains("Paired with"));
+}
+
+#[test]
+fn another_host_key_on_one_route_of_several_is_no_alarm() {
+    let (rig, client) = (Rig::new(), Home::new());
+    let own_sshd = Sshd::start(&client, &[]);
+    let route = format!("127.0.0.1:{}", own_sshd.port);
+    let offered = rig.sshd.pair(&rig.host, &["--route", &route]);
+    drop(rig.sshd);
+    let error = client.run(&["connect", offered["link"].as_str().unwrap()]).error();
+    assert!(error.contains("cannot reach sshd") && !error.contains("in between"), "{error}");
 }
 
 #[test]
 fn an_unknown_changed_or_revoked_host_key_is_refused_before_any_key_is_offered() {
     let rig = Rig::new();
     rig.shell("ssh-add ~/mine");
-    assert!(rig.refusal().contains("no usable host key"));
+    assert!(rig.refusal().contains("Host key verification failed"));
     for other in ["other.pub", "mine.pub"] {
         rig.client.write(".ssh/known_hosts", rig.entry(&rig.client.read(other)));
         let refusal = rig.refusal();
-        assert!(refusal.contains("has changed") && refusal.contains("ssh-keygen -R"), "{refusal}");
+        assert!(refusal.contains("has changed"), "{refusal}");
     }
     rig.trust_host();
     let entry = rig.client.read(".ssh/known_hosts");
     rig.client.write(".ssh/known_hosts", format!("{entry}@revoked {entry}"));
-    assert!(rig.refusal().contains("no usable host key"));
+    assert!(rig.refusal().contains("revoked"));
     assert!(!rig.host.read(".sshd/log").contains("publickey"));
 }
 

@@ -1,5 +1,6 @@
 //! The key exchange with one address, which shows who is there.
 
+use super::proxy::Proxy;
 use crate::pairing::key::fingerprint;
 use crate::pairing::link::{HostKey, SshRoute};
 use crate::protocol::limits;
@@ -7,6 +8,8 @@ use crate::sys::wire::Wire;
 use crate::sys::{Context, Result};
 use ssh2::{HashType, MethodType, Session};
 use std::net::{SocketAddr, TcpStream};
+use std::os::fd::AsRawFd;
+use std::process::Command;
 
 const FAMILIES: [(&str, &str); 3] = [
     ("ed25519", "ssh-ed25519"),
@@ -24,6 +27,7 @@ pub struct Host {
     pub socket: Wire,
     pub route: SshRoute,
     pub fingerprint: String,
+    proxy: Option<Proxy>,
 }
 
 impl Drop for Host {
@@ -37,8 +41,25 @@ pub fn handshake(route: &SshRoute, target: SocketAddr, pins: &[HostKey]) -> Resu
     let stream = TcpStream::connect_timeout(&target, limits::DIAL_TIMEOUT);
     let stream = stream.map_err(|error| error.kind().to_string())?;
     let socket = stream.try_clone().and_then(Wire::tcp).context("no socket")?;
+    exchange_keys(route, stream, socket, None, pins)
+}
+
+/// As [`handshake`], over the stdin and stdout of `proxy`.
+pub fn handshake_by_proxy(route: &SshRoute, proxy: Command, pins: &[HostKey]) -> Result<Host> {
+    let (proxy, stream) = Proxy::start(proxy)?;
+    let socket = stream.try_clone().and_then(Wire::unix).context("no socket")?;
+    exchange_keys(route, stream, socket, Some(proxy), pins)
+}
+
+fn exchange_keys(
+    route: &SshRoute,
+    stream: impl AsRawFd + 'static,
+    socket: Wire,
+    proxy: Option<Proxy>,
+    pins: &[HostKey],
+) -> Result<Host> {
     let session = Session::new().context("no SSH session")?;
-    let mut host = Host { session, socket, route: route.clone(), fingerprint: String::new() };
+    let mut host = Host { session, socket, route: route.clone(), fingerprint: String::new(), proxy };
     host.session.set_tcp_stream(stream);
     host.session.set_timeout(limits::DIAL_TIMEOUT.as_millis() as u32);
 
@@ -49,7 +70,12 @@ pub fn handshake(route: &SshRoute, target: SocketAddr, pins: &[HostKey]) -> Resu
     let preferences =
         [(MethodType::HostKey, &*algorithms), (MethodType::CryptCs, CIPHERS), (MethodType::CryptSc, CIPHERS)];
     let shaken = preferences.into_iter().try_for_each(|(kind, list)| host.session.method_pref(kind, list));
-    shaken.and_then(|()| host.session.handshake()).map_err(|error| error.message().to_lowercase())?;
+    shaken.and_then(|()| host.session.handshake()).map_err(|error| {
+        match host.proxy.as_ref().and_then(Proxy::complaint) {
+            Some(complaint) => format!("the proxy, which may not prompt, said: {complaint}"),
+            None => error.message().to_lowercase(),
+        }
+    })?;
     host.fingerprint = fingerprint(host.session.host_key_hash(HashType::Sha256).ok_or("no host key")?);
     Ok(host)
 }

@@ -1,9 +1,11 @@
 //! An SSH link to one machine. Nothing is sent before the host key has matched its pin, and nothing
 //! is forwarded except while the forced command vouches for the port.
 
+mod destination;
 mod handshake;
 mod login;
 mod own;
+mod proxy;
 mod pump;
 mod race;
 

@@ -2,7 +2,8 @@
 //!
 //! The key alone is not enough: another server on the same host may show it and ignore our key line.
 
-use super::handshake::{Host, handshake};
+use super::destination::Destination;
+use super::handshake::{Host, handshake, handshake_by_proxy};
 use crate::client::LinkError;
 use crate::pairing::link::{Address, SshRoute};
 use crate::protocol::limits;
@@ -99,10 +100,11 @@ impl Losses {
         if let Some((_, fault)) = logins.into_iter().min_by_key(doubt) {
             return fault;
         }
-        // A private address leads elsewhere on each network, so a stranger is an alarm only where the
-        // machine itself was found before.
-        if let Some((route, shown)) =
-            strangers.iter().find(|(route, _)| known.is_none_or(|known| known == route))
+        // A private address leads elsewhere on each network, and 127.0.0.1 leads to the client itself. So
+        // a stranger is an alarm only if every route shows one.
+        let shows_stranger = |route| strangers.iter().any(|(lost, _)| lost == route);
+        if let Some((route, shown)) = strangers.first()
+            && address.routes.iter().all(shows_stranger)
         {
             let pins: Vec<_> = address.host_keys.iter().map(|pin| pin.fingerprint.as_str()).collect();
             let cause = format!(
@@ -123,9 +125,11 @@ impl Losses {
             format!("{}: {cause}", SshRoute { port: route.port.or(Some(address.port)), ..route.clone() })
         });
         let tried = tried.collect::<Vec<_>>().join("; ");
+        let replaced =
+            if strangers.is_empty() { String::new() } else { format!(". If you replaced its key, {remedy}") };
         LinkError::Transient(Error::new(
             format!("cannot reach sshd ({tried})"),
-            "check that it runs, and the network",
+            format!("check that it runs, and the network{replaced}"),
         ))
     }
 }
@@ -153,7 +157,15 @@ fn start_handshakes(
 /// Reports on each address that `route` stands for.
 fn try_route(address: &Address, route: &SshRoute, finish: &Sender<(SshRoute, Result<Host>)>) {
     let report = |outcome| drop(finish.send((route.clone(), outcome)));
-    match (route.host.as_str(), route.port.unwrap_or(address.port)).to_socket_addrs() {
+    let port = route.port.unwrap_or(address.port);
+    // ssh is asked each time, so that a change to the person's settings is followed.
+    let destination = address.via.as_ref().map(|name| Destination::resolve(name, Some(port))).transpose();
+    match destination.map(|destination| destination?.proxy()) {
+        Ok(Some(proxy)) => return report(handshake_by_proxy(route, proxy, &address.host_keys)),
+        Err(error) => return report(Err(error)),
+        Ok(None) => {}
+    }
+    match (route.host.as_str(), port).to_socket_addrs() {
         Ok(targets) => thread::scope(|scope| {
             for target in targets {
                 scope.spawn(move || report(handshake(route, target, &address.host_keys)));

@@ -16,8 +16,8 @@ use std::time::Duration;
 
 /// Show the history: what was asked, the outcome, which device, and when
 ///
-/// It reads the files, so it works with the daemon stopped. A verdict reads "sent" while the desk may
-/// have answered first.
+/// It reads the files, so it works with the daemon stopped. A verdict reads "sent" until the
+/// agent's own record shows that it counted.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  reins log -n 20\n  reins log --since 2h --follow\n  reins log --json | jq 'select(.outcome == \"denied\")'"
@@ -77,11 +77,19 @@ fn row(entry: &Entry) -> [String; 5] {
     let or_dash = |text: &str| if text.is_empty() { "-".into() } else { text.to_owned() };
     let tool = entry.tool.as_ref().map_or(String::new(), |tool| format!("{tool}: "));
     let message = entry.message.as_ref().map_or(String::new(), |message| format!(" ({message})"));
+    let title = entry.title.as_ref().map(|title| crate::card::line(title, 30));
+    let mut names: Vec<_> =
+        [Some(&entry.project), entry.worktree.as_ref(), entry.branch.as_ref(), title.as_ref()]
+            .into_iter()
+            .flatten()
+            .cloned()
+            .collect();
+    names.dedup();
     [
         clock::local(entry.at),
         summary::result(entry).keyword.into(),
         or_dash(entry.by.as_ref().map_or("", |by| &by.name)),
-        or_dash(&entry.project),
+        or_dash(&names.join(" · ")),
         crate::card::line(&format!("{tool}{}{message}", entry.text), usize::MAX),
     ]
 }

@@ -7,6 +7,7 @@ use super::endpoint::Endpoint;
 use super::fleet::{self, Fleet, LinkState, LinkedMachine, Observer};
 use super::plain;
 use super::received::ReceivedEvent;
+use crate::protocol::SessionId;
 use crate::protocol::api::{Answer, Event, Reply};
 use crate::protocol::message::NewMessage;
 use crate::protocol::{RequestId, limits};
@@ -24,6 +25,7 @@ use std::time::Duration;
 enum InputLine {
     Answer(Answer),
     Send(NewMessage),
+    Read { session: SessionId, since: Option<u64> },
 }
 
 /// Standard output.
@@ -101,6 +103,12 @@ impl JsonLines {
                         machine.resync.state.sessions.contains_key(&message.session)
                     };
                     self.post(fleet, &message.session.0, knows, "/v1/send", &message, &underway);
+                }
+                Ok(InputLine::Read { session, since }) => {
+                    let knows =
+                        |machine: &LinkedMachine| machine.resync.state.sessions.contains_key(&session);
+                    let read = Reply::Read { session: session.clone(), since };
+                    self.post(fleet, &session.0, knows, "/v1/reply", &read, &underway);
                 }
                 Err(_) if text.is_empty() => {}
                 Err(error) => {

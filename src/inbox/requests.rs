@@ -143,10 +143,12 @@ impl Inbox {
         let has_room = self.requests.len() < limits::OPEN_REQUESTS
             && self.open_bytes + request.bytes <= limits::OPEN_BYTES;
         let attached = self.any_attached(now);
+        // The clients that an earlier daemon showed it to are on their way back.
+        let has_audience = self.paired || attached || request.source.first_said.is_some();
         let own_timeout = if let Asker::Script(timeout) = request.asker { timeout } else { None };
         let timeout = own_timeout.unwrap_or(self.timeout);
         let (phase, first_wait, whole_wait) = match request.wait {
-            _ if !has_room || !(self.paired || attached) => return self.pass(request, now),
+            _ if !has_room || !has_audience => return self.pass(request, now),
             Wait::Shared => (Phase::Answerable, limits::SHARED_WAIT, limits::SHARED_WAIT),
             Wait::Holding if held_before => return self.pass(request, now),
             Wait::Holding if attached => {

@@ -96,7 +96,7 @@ suite("chat", { concurrency: 2 }, () => {
     assert.equal(await box.inputValue(), "SLEEP 600");
     await send("SLEEP 600");
     await button(page, "Stop").tap();
-    await sees(page, /^Idle since/);
+    await sees(page, /^Stopped since/);
     await button(page, "Details").tap();
     for (const entry of ["Message sent", "Turn stopped"]) await sees(page, entry);
   });

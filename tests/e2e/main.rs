@@ -11,6 +11,7 @@ mod daemon;
 mod demo;
 mod doctor;
 mod edit_cards;
+mod evidence;
 mod faults;
 mod fleet;
 mod habits;

@@ -73,3 +73,84 @@ fn a_session_that_died_unwatched_is_not_in_the_next_snapshot() {
     drop(agent);
     assert!(home.phone().seen(json!({"type": "session"})).is_empty());
 }
+
+#[test]
+fn a_finished_turn_is_unread_until_a_device_opens_it_and_never_needs_you() {
+    let home = Home::new();
+    let daemon = home.serve(&[]);
+    home.report(&payload("Stop"));
+    home.report(&payload("Notification.idle_prompt"));
+    let finished = home
+        .phone()
+        .expect(json!({"type": "session", "state": "idle", "status": "Finished", "unread": true}));
+    daemon.process.signal(nix::sys::signal::Signal::SIGTERM);
+    daemon.process.finish();
+
+    let _daemon = home.serve(&[]);
+    let mut phone = home.phone();
+    assert_eq!(phone.expect(json!({"type": "session"})), finished);
+    phone.send(json!({"type": "read", "session": "one"}));
+    phone.expect(json!({"type": "session", "status": "Finished", "unread": false}));
+}
+
+#[test]
+fn cards_sessions_and_the_log_tell_checkouts_of_one_name_apart() {
+    let home = Home::new();
+    let git = |args: &str| drop(Process::start(home.program("git").args(args.split(' '))).finish().ok());
+    git("init -q -b fix-login one/shop");
+    git("-C one/shop -c user.name=me -c user.email=me@example.com commit -q --allow-empty -m first");
+    git("-C one/shop worktree add -q -b billing ../../two/shop");
+    git("-C one/shop worktree add -q --detach ../../three/shop");
+    let _daemon = home.serve(&[]);
+    let mut phone = home.phone();
+    for (name, branch, worktree) in [
+        ("one", "fix-login", None),
+        ("two", "billing", Some("shop")),
+        ("three", "detached at ", Some("shop")),
+    ] {
+        let folder = home.join("project").join(name).join("shop");
+        let [prompt, request] = [payload("UserPromptSubmit"), bash("git push --force")].map(|mut event| {
+            (event["session_id"], event["cwd"]) = (name.into(), json!(folder));
+            event["prompt"] = format!("Task {name}\nand its details").into();
+            event
+        });
+        home.report(&prompt);
+        let _hook = home.hook(&request, ATTENDED);
+        let card = phone.request();
+        phone.deny(&card, "no");
+        let entry = phone.expect(json!({"type": "history", "id": card["id"]}));
+        for line in [card, entry, phone.expect(json!({"type": "session", "id": name}))] {
+            assert_has(&line, "branch", branch);
+            assert_eq!(
+                [&line["title"], &line["path"], &line["worktree"]],
+                [&json!(format!("Task {name}")), &json!(folder), &json!(worktree)]
+            );
+        }
+    }
+    assert!(home.run(&["log"]).ok().contains("shop · billing · Task two"));
+}
+
+#[test]
+fn a_shell_that_was_opened_from_a_session_is_its_successors() {
+    let home = Home::new();
+    let agent = Process::start(home.program("sleep").arg("600"));
+    let daemon = home.serve(&[]);
+    let (browser, _) = home.browser(&daemon);
+    let report = |name: &str, session: &str, source: &str| {
+        let mut event = payload(name);
+        (event["session_id"], event["source"], event["cwd"]) =
+            (session.into(), source.into(), json!(home.path()));
+        home.hook(&event, &[("CLAUDE_PID", &agent.pid().to_string())]).finish().assert_silent();
+    };
+    let shell = |session: &str| {
+        let open = json!({"place": {"kind": "folder", "of": session}, "size": {"columns": 80, "rows": 24}});
+        browser.post("/v1/terminal", &open).ok()["id"].clone()
+    };
+    report("Stop", "one", "");
+    let first = shell("one");
+    report("SessionEnd.other", "one", "");
+    report("SessionStart.startup", "two", "clear");
+    assert_eq!(shell("two"), first);
+    let cleared = &browser.get("/v1/recent").ok()["sessions"][0];
+    assert_eq!([&cleared["id"], &cleared["status"], &cleared["successor"]], ["one", "Cleared", "two"]);
+}

@@ -5,6 +5,7 @@ use super::text::{Row, Style, TextPage, dotted, row};
 use super::{card, overview};
 use crate::client::fleet::LinkState;
 use crate::protocol::Silence;
+use crate::protocol::api::Request;
 use crate::protocol::card::Kind;
 use crate::sys::clock;
 use std::time::Duration;
@@ -83,8 +84,9 @@ pub fn next_change(model: &Model, now: Duration) -> Option<Duration> {
 fn bar(page: &mut TextPage, model: &Model, now: Duration) {
     let (mut left, mut right) = (String::from("reins"), String::new());
     if let Some(open) = model.shown().map(|shown| &model.cards[shown]) {
-        let names = [&model.machines[open.id.0].name, &open.request.agent, &open.request.project];
-        left = dotted(names);
+        let Request { agent, project, worktree, branch, title, .. } = &open.request;
+        let names = [&model.machines[open.id.0].name, agent, project];
+        left = dotted(names.into_iter().chain([worktree, branch, title].into_iter().flatten()));
         let place = model.waiting().position(|other| other.id == open.id).unwrap_or(0) + 1;
         right = format!("{} left ", clock::roughly(model.deadline(open).saturating_sub(now)));
         if let count @ 2.. = model.waiting().count() {

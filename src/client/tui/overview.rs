@@ -70,7 +70,12 @@ fn with_cell(start: Row, style: Style, words: &str, width: usize, page: &TextPag
 
 fn session(page: &mut TextPage, session: &Session, width: usize) {
     let (style, state) = words::status(session);
-    let name = format!("{} · {}", session.project, session.agent);
+    let Session { project, worktree, branch, agent, title, .. } = session;
+    let name = dotted(
+        [Some(project), worktree.as_ref(), branch.as_ref(), Some(agent), title.as_ref()]
+            .into_iter()
+            .flatten(),
+    );
     page.rows.push(with_cell(row(style, " "), style, &state, width, page).with_start_of(
         Style::Plain,
         &name,
@@ -95,7 +100,18 @@ fn entry(page: &mut TextPage, entry: &Entry, machine: Option<&String>, width: us
     let when = if then[..10] == today[..10] { &then[11..16] } else { &then[5..10] };
     let lead = with_cell(row(Style::Faint, when), style, &word, width, page);
     let by = entry.by.as_ref().map(|by| format!("by {}", by.name));
-    let context = dotted([machine, Some(&entry.project), by.as_ref()].into_iter().flatten());
+    let context = dotted(
+        [
+            machine,
+            Some(&entry.project),
+            entry.worktree.as_ref(),
+            entry.branch.as_ref(),
+            by.as_ref(),
+            entry.title.as_ref(),
+        ]
+        .into_iter()
+        .flatten(),
+    );
     if page.width >= 80 {
         let tail = Row::default().with_start_of(Style::Faint, &context, page.width / 3);
         let start = lead.with_start_of(Style::Plain, &entry.text, page.width - tail.width() - 2);

@@ -47,7 +47,9 @@ pub fn row(style: Style, text: &str) -> Row {
 
 /// The parts that are not empty, with a dot between each two.
 pub fn dotted(parts: impl IntoIterator<Item = impl Into<String>>) -> String {
-    parts.into_iter().map(Into::into).filter(|part: &String| !part.is_empty()).collect::<Vec<_>>().join(" · ")
+    let mut parts: Vec<String> = parts.into_iter().map(Into::into).filter(|part| !part.is_empty()).collect();
+    parts.dedup();
+    parts.join(" · ")
 }
 
 fn columns(text: &str) -> usize {

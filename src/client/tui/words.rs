@@ -12,6 +12,7 @@ pub fn status(session: &Session) -> (Style, String) {
         State::NeedsYou => Style::Warning,
         State::Failed => Style::Bad,
         State::Running => Style::Good,
+        State::Idle if session.unread => Style::Strong,
         State::Idle | State::Ended | State::Unknown => Style::Faint,
     };
     (style, if session.status.is_empty() { name_of(session.state) } else { session.status.to_lowercase() })

@@ -4,7 +4,7 @@ import { h, list } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { redraw } from "../ui/router.js";
 import { marked } from "../ui/text.js";
-import { count, hrefOf, place } from "../ui/words.js";
+import { checkoutOf, count, hrefOf, place } from "../ui/words.js";
 import { blockView, measure, preview, textView } from "./blocks.js";
 import { questionViews } from "./questions.js";
 import { timerView } from "./timer.js";
@@ -29,9 +29,10 @@ export function cardView(ask, where) {
   const chat = where !== "chat" && session && hrefOf("session", machine.id, session);
   const title = [
     h("div.first", h(`h${level}`, marked(card.title)), time.el),
+    request.title && h("small.clip", marked(request.title)),
     h(
       "div.first",
-      h("small", project && [h("b", marked(project)), " · "], marked(place(agent, machine.name))),
+      h("small", project && [h("b", marked(checkoutOf(request))), " · "], marked(place(agent, machine.name))),
       chat && h("span.onward", "Chat", icon("next")),
     ),
   ];

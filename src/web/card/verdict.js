@@ -8,7 +8,7 @@ import { showError, notice } from "../ui/notice.js";
 import { withOverflowSign } from "../ui/overflow.js";
 import { closeSheet, openSheet } from "../ui/sheet.js";
 import { breakable, marked } from "../ui/text.js";
-import { ifUnanswered, place } from "../ui/words.js";
+import { checkoutOf, ifUnanswered, place } from "../ui/words.js";
 import { isUnderstood } from "./blocks.js";
 import { answersOf } from "./questions.js";
 import { replyTo, saveReply } from "./reply.js";
@@ -57,11 +57,11 @@ async function send(ask, verdict) {
 
 /** Which request a sheet is about, how long it has left, and what it asks. @param {Ask} ask */
 function subject(ask) {
-  const { card, project } = ask.request;
+  const { card } = ask.request;
   const time = timerView(ask);
   const command = card.blocks.find((block) => block.type === "command")?.text ?? "";
   return {
-    heading: h("div.first.hint", h("p", marked(place(card.title, project, ask.machine.name))), time.el),
+    heading: h("div.first.hint", h("p", marked(place(card.title, checkoutOf(ask.request), ask.machine.name))), time.el),
     what: h("pre.code", breakable(command && command.length < 2000 ? command : card.summary)),
     options: { valid: () => isOpen(ask), update: time.update },
   };

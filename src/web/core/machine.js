@@ -35,8 +35,8 @@ const emptyState = () => ({
   asks: new Map(),
   /** @type {Map<string, Api.Session>} */
   sessions: new Map(),
-  /** The session that each started agent went on to announce. @type {Map<string, string>} */
-  announced: new Map(),
+  /** Sessions that were seen to end, oldest first. @type {Map<string, Api.Session>} */
+  ended: new Map(),
   /** @type {Map<string, Api.Message>} */
   messages: new Map(),
   /** @type {Map<string, Api.Entry>} */
@@ -113,6 +113,11 @@ export class Machine {
     }
   }
 
+  /** Tells every device that its last turn has been seen. @param {Api.Session} session */
+  markRead({ id, since }) {
+    return this.api.call("POST", "reply", { type: "read", session: id, since });
+  }
+
   /** Connects again with what a passkey unlocked, or with nothing once the lock is off. */
   useKeys({ key = "", storage_key = "" }) {
     this.link.close("connecting");
@@ -134,7 +139,7 @@ export class Machine {
 
   /** @param {Api.Event} event */
   #apply(event) {
-    const { asks, sessions, announced, messages, history } = this.#next;
+    const { asks, sessions, ended, messages, history } = this.#next;
     const live = this.#next === this.state;
     switch (event.type) {
       case "hello":
@@ -160,9 +165,9 @@ export class Machine {
         asks.delete(event.id);
         break;
       case "session":
-        if (event.state === "ended") sessions.delete(event.id);
-        else sessions.set(event.id, event);
-        if (event.run && event.successor) announced.set(event.id, event.successor);
+        for (const known of [sessions, ended]) known.delete(event.id);
+        (event.state === "ended" ? ended : sessions).set(event.id, event);
+        if (ended.size > HISTORY_KEPT) ended.delete([...ended.keys()][0]);
         break;
       case "message":
         if (event.state === "delivered" || event.state === "dismissed") messages.delete(event.id);

@@ -56,6 +56,15 @@ export function asks() {
 export const sessions = () =>
   machines.flatMap((machine) => [...machine.state.sessions.values()].map((session) => ({ machine, session })));
 
+/** After every rank that a daemon gives. */
+const OFFLINE_RANK = 256;
+
+/** @param {ReturnType<typeof sessions>[0]} item */
+const rank = ({ machine, session }) => (machine.link.state === "offline" ? OFFLINE_RANK : (session.rank ?? 0));
+
+/** @param {ReturnType<typeof sessions>[0]} a @param {ReturnType<typeof sessions>[0]} b */
+export const byRank = (a, b) => rank(a) - rank(b) || b.session.since - a.session.since;
+
 /** Sessions that wait for something that no card can answer. */
 export function atDesk() {
   const asking = new Set(asks().map(({ machine, request }) => `${machine.id} ${request.session}`));

@@ -1,5 +1,5 @@
-// What needs the person, then what is still running, then what has happened. It says "all clear"
-// only of machines that are connected.
+// What needs the person, unread turns, what is still running, and then what has happened. It says
+// "all clear" only of machines that are connected.
 
 import { arrivalsView } from "../card/arrivals.js";
 import { cardList } from "../card/card.js";
@@ -14,6 +14,7 @@ import { icon } from "../ui/icons.js";
 import { blank, callout, links, tabScreen } from "../ui/parts.js";
 import { historyList, sessionList } from "../ui/rows.js";
 import { separateAppNote } from "../ui/separate.js";
+import { unreadList } from "../ui/unread.js";
 import { count } from "../ui/words.js";
 
 let away = false;
@@ -44,6 +45,7 @@ export default function inbox() {
   const messages = messageList(false);
   const desk = sessionList();
   const needs = h("section.stack", label, cards.el, desk.el);
+  const unread = unreadList();
   const clear = h("div.blank");
   const running = h("a.row.single", { href: "#/sessions" });
   const runningGroup = h("div.group", running);
@@ -66,10 +68,12 @@ export default function inbox() {
     set(needs, "hidden", !total);
     cards.show(open);
     desk.show(waiting);
+    unread.update();
 
     const heard = machines.filter(({ connected }) => connected);
     const scope = heard.length < machines.length ? ` on ${heard.map(({ name }) => name).join(", ")}` : "";
     set(clear, "hidden", total > 0 || !heard.length);
+    clear.classList.toggle("brief", !unread.el.hidden);
     fill(clear, scope, () =>
       blank("check", `Nothing needs you${scope}`, "When an agent asks for something, it appears here.", "good"),
     );
@@ -99,6 +103,7 @@ export default function inbox() {
       messages.el,
       link.notes,
       clear,
+      unread.el,
       runningGroup,
       offer,
       separate.el,

@@ -25,7 +25,7 @@ function summary(machine, session) {
   const { state, since, activity } = session;
   const { text, tone, icon: name } = stateOf(machine, session);
   const isTimeless = state === "running" || machine.link.state === "offline";
-  const detail = (state === "running" && activity) || place(agentOf(session), machine.name);
+  const detail = (state === "running" && activity) || place(session.branch, agentOf(session), machine.name);
   return [
     h(`span.disc.${tone}`, icon(name)),
     h("span.lines", h("b", isTimeless ? text : `${text} since ${clock(since)}`), h("small.clip", marked(detail))),
@@ -33,7 +33,7 @@ function summary(machine, session) {
 }
 
 /** @param {Api.Session} session */
-const reports = ({ state, waiting, activity, failing, blocked, message, path, id }) => [
+const reports = ({ state, waiting, activity, failing, blocked, message, title, path, branch, worktree, id }) => [
   report("Waiting at the desk", "p.prose", waiting),
   report("Doing now", "pre.mono", activity),
   failing &&
@@ -44,7 +44,12 @@ const reports = ({ state, waiting, activity, failing, blocked, message, path, id
     ),
   report("Blocked by the agent’s safety check", "p.prose", blocked),
   report(state === "failed" ? "What went wrong" : "Last message", "p.prose", message),
-  h("dl.group.padded.facts", fact("Folder", path && marked(path)), fact("Session", marked(id))),
+  h(
+    "dl.group.padded.facts",
+    Object.entries({ Title: title, Folder: path, Branch: branch, Worktree: worktree, Session: id }).map(
+      ([name, text]) => fact(name, text && marked(text)),
+    ),
+  ),
 ];
 
 /** @param {string} machineId @param {string} id @returns {Page} */
@@ -66,7 +71,8 @@ export default function sessionScreen(machineId, id) {
   const history = historyList(true);
   const about = h("div.sections.about", gone, body, history.el);
   const terminal = h("a.button.small", "Terminal");
-  const tools = h("div.tools", status, composer.stop, terminal);
+  const successor = h("a.button.small", "Go to the new session");
+  const tools = h("div.tools", status, composer.stop, terminal, successor);
   const dock = h("div.dock", chat.jump, waiting.el, tools, composer.el);
 
   let wantsDetails = false;
@@ -77,11 +83,12 @@ export default function sessionScreen(machineId, id) {
     else chat.follow();
   };
   const toggle = h("button", { onclick: flip });
-  /** As it was last seen running. @type {Api.Session | undefined} */
-  let last;
+  /** The time of the last turn that was marked as read. */
+  let readSince = 0;
 
   const update = () => {
-    const announced = machine.state.announced.get(id);
+    const ended = machine.state.ended.get(id);
+    const announced = ended?.run && ended.successor;
     if (announced) {
       const [from, to] = [draftOf(machine.id, id), draftOf(machine.id, announced)];
       [to.text, from.text] = [to.text || from.text, ""];
@@ -89,9 +96,11 @@ export default function sessionScreen(machineId, id) {
     }
     feed.updateStream();
     const live = machine.state.sessions.get(id);
-    if (live) last = { ...live, state: "ended", since: Date.now(), activity: null, waiting: null };
-    else if (!feed.loaded) last = undefined;
-    const session = live ?? last ?? recentOf(machine).find((other) => other.id === id);
+    if (live?.unread && !document.hidden && live.since !== readSince) {
+      readSince = live.since;
+      machine.markRead(live).catch(() => (readSince = 0));
+    }
+    const session = live ?? ended ?? recentOf(machine).find((other) => other.id === id);
     const open = asks().filter((ask) => ask.machine === machine && ask.request.session === id);
     const noChat = Boolean(feed.missing) && !feed.items.size;
     link.update();
@@ -107,6 +116,8 @@ export default function sessionScreen(machineId, id) {
     cards.show(open);
     set(terminal, "hidden", !live || !machine.hello?.steering);
     set(terminal, "href", hrefOf("terminal", machine.id, ...(live?.run ? ["run", live.run] : ["pane", id])));
+    set(successor, "hidden", !session?.successor);
+    set(successor, "href", session?.successor && hrefOf("session", machine.id, session.successor));
     set(tools, "hidden", !session);
     fill(status, [session, machine.link.state], () => (session ? summary(machine, session) : []));
     fill(body, [session], () => (session ? reports(session) : []));

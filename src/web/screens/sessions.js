@@ -1,17 +1,11 @@
 // Every session on every machine, with those that want attention first, and then recent ones.
 
 import { recentOf } from "../chat/recent.js";
-import { machines, sessions } from "../core/store.js";
+import { byRank, machines, sessions } from "../core/store.js";
 import { h, set } from "../ui/dom.js";
 import { openers } from "../ui/openers.js";
 import { blank, links, section, tabScreen } from "../ui/parts.js";
 import { sessionList } from "../ui/rows.js";
-
-/** After every rank that a daemon gives. */
-const OFFLINE_RANK = 256;
-
-/** @param {ReturnType<typeof sessions>[0]} item */
-const rank = ({ machine, session }) => (machine.link.state === "offline" ? OFFLINE_RANK : (session.rank ?? 0));
 
 /** @returns {Page} */
 export default function sessionsScreen() {
@@ -27,7 +21,7 @@ export default function sessionsScreen() {
   const update = () => {
     link.update();
     open.update();
-    const all = sessions().sort((a, b) => rank(a) - rank(b) || b.session.since - a.session.since);
+    const all = sessions().sort(byRank);
     rows.show(all);
     const past = machines.flatMap((machine) => recentOf(machine).map((session) => ({ machine, session })));
     earlier.show(past.sort((a, b) => b.session.since - a.session.since));

@@ -5,7 +5,7 @@ import { fact } from "./parts.js";
 import { headline } from "./rows.js";
 import { openSheet } from "./sheet.js";
 import { breakable, marked } from "./text.js";
-import { clock, hrefOf, place } from "./words.js";
+import { checkoutOf, clock, hrefOf, place } from "./words.js";
 
 /** @param {import("../core/machine.js").Machine} machine @param {Api.Entry} entry @param {boolean} inChat */
 export function openEntry(machine, entry, inChat) {
@@ -14,7 +14,9 @@ export function openEntry(machine, entry, inChat) {
     fact(kind === "blocked" ? "Reason" : "Reply", message && marked(message)),
     fact("By", by?.name),
     fact("Tool", tool),
-    fact("From", place(entry.agent, entry.project, machine.name)),
+    fact("From", place(entry.agent, checkoutOf(entry), machine.name)),
+    fact("Session", entry.title && marked(entry.title)),
+    fact("Folder", entry.path && breakable(entry.path)),
     fact("When", clock(entry.at)),
   ];
   const body = [text && h(tool ? "pre.code" : "p.prose", breakable(text)), h("dl.facts", facts)];

@@ -5,7 +5,7 @@ import { fill, h, list, set, setText } from "./dom.js";
 import { icon } from "./icons.js";
 import { redraw } from "./router.js";
 import { marked } from "./text.js";
-import { agentOf, ago, bare, count, ending, hrefOf, place } from "./words.js";
+import { agentOf, ago, bare, checkoutOf, count, ending, hrefOf, place } from "./words.js";
 
 /** @typedef {import("../core/machine.js").Machine} Machine */
 /** @typedef {import("./words.js").Phrase} Phrase */
@@ -34,8 +34,9 @@ const LOOKS = {
 const phraseOf = (name, text = bare(name)) => ({ text, ...(LOOKS[name] ?? LOOKS.idle) });
 
 /** A session's state, which is only a memory while its machine is offline. @param {Machine} machine @param {Api.Session} session @returns {Phrase} */
-export function stateOf({ link }, { state, status }) {
-  return link.state === "offline" ? { text: "Offline", tone: "plain", icon: "machine" } : phraseOf(state, status);
+export function stateOf({ link }, { state, status, turn, unread }) {
+  if (link.state === "offline") return { text: "Offline", tone: "plain", icon: "machine" };
+  return phraseOf(state === "idle" && turn && (unread || turn === "stopped") ? turn : state, status);
 }
 
 /** @param {Phrase} phrase @param {string} title @param {number} at @param {import("./dom.js").Child[]} lines */
@@ -45,7 +46,7 @@ const content = (phrase, title, at, ...lines) => [
 ];
 
 /** @param {{machine: Machine, session: Api.Session}} first */
-function sessionRow({ machine, session: { id } }) {
+export function sessionRow({ machine, session: { id } }) {
   const el = h("a.row", { href: hrefOf("session", machine.id, id) });
   const update = (/** @type {{session: Api.Session}} */ { session }) => {
     const { state, activity, waiting, message, failing, blocked, since } = session;
@@ -57,13 +58,14 @@ function sessionRow({ machine, session: { id } }) {
     fill(el, [session, phrase, doing, ago(since)], () =>
       content(
         phrase,
-        session.project || session.agent,
+        session.title || session.project || session.agent,
         since,
         h(
           "small",
           h(`span.${phrase.tone}`, phrase.text),
           marked(` · ${place(agentOf(session), machine.name)}`),
         ),
+        (session.title || session.branch) && h("small.clip", marked(checkoutOf(session))),
         doing ? h("code.clip", marked(doing)) : said && h("span.clip.two", marked(said)),
         failing && h("small.bad", marked(`${failing.tool} failed ${count(failing.count, "time")} in a row`)),
         blocked && h("small.warn.clip", marked(`Blocked: ${blocked}`)),
@@ -95,7 +97,7 @@ function entryRow({ machine, entry }, inChat) {
         phrase.text,
         entry.at,
         entry.text && h(entry.tool ? "code.clip" : "span.clip.two", marked(entry.text)),
-        h("small", marked(place(entry.agent, entry.project, machine.name))),
+        h("small", marked(place(entry.agent, checkoutOf(entry), machine.name))),
       ),
     );
   };

@@ -11,7 +11,10 @@ export const hrefOf = (...parts) => `#/${parts.map(encodeURIComponent).join("/")
 export const count = (n, noun) => `${`${n}`.replace(/\B(?=(...)+$)/g, ",")} ${noun}${n === 1 ? "" : "s"}`;
 
 /** @param {string[]} names */
-export const place = (...names) => names.filter(Boolean).join(" · ");
+export const place = (...names) => [...new Set(names)].filter(Boolean).join(" · ");
+
+/** Its folder, worktree and branch. @param {{project: string, worktree?: string, branch?: string}} from */
+export const checkoutOf = ({ project, worktree, branch }) => place(project, worktree, branch);
 
 /** @param {Api.Session} session */
 export const agentOf = ({ agent, parent }) => (parent ? `${agent} subagent` : agent);

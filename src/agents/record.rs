@@ -23,9 +23,9 @@ pub struct RecordFormat {
     pub facts: fn(&Value) -> Vec<Fact>,
     /// Whether the transcript marks the start and end of every turn.
     pub marks_turns: bool,
-    /// The id of the call that a child of the agent is running. `waiting` are the calls that the
-    /// transcript has made, and has neither started nor ended.
-    pub call_of_child: fn(child: &Process, waiting: &[Call]) -> Option<String>,
+    /// The id of the call that a child of the agent is running. `open` are the calls that the transcript
+    /// had made by the time that the child started, and has not ended.
+    pub call_of_child: fn(child: &Process, open: &[&Call]) -> Option<String>,
     /// A session's name, if that is kept apart from its transcript. It is given the transcripts' root.
     pub name: fn(&Path, &SessionId) -> Option<String>,
     /// Text on the screen for as long as a [`Fact::DialogFollows`] is open.
@@ -54,7 +54,7 @@ pub enum Fact {
     /// The call with this id has its permission.
     CallStarted(String),
     CallRefused(String),
-    /// The call with this id is over, and nothing says whether it ran.
+    /// The call with this id has its result.
     CallEnded(String),
     /// The user has named the session.
     Named(String),
@@ -67,7 +67,8 @@ pub enum Fact {
 pub struct RecordReader {
     record: TurnRecord,
     is_named: bool,
-    waiting: Vec<Call>,
+    /// Calls that have not ended, each with the time at which it was made.
+    open: Vec<(Call, u64)>,
     read_to: Option<Checkpoint>,
     /// The transcript's inode and size when it was last read.
     stamp: Option<(u64, u64)>,
@@ -115,7 +116,10 @@ impl RecordReader {
     pub fn check_children(&mut self, agent: &Agent, process: &Process) -> bool {
         let mut has_any = false;
         for child in process.children() {
-            if let Some(id) = (agent.record.call_of_child)(&child, &self.waiting) {
+            let started = child.started_at();
+            let open: Vec<_> =
+                self.open.iter().filter(|(_, made)| *made <= started).map(|(call, _)| call).collect();
+            if let Some(id) = (agent.record.call_of_child)(&child, &open) {
                 self.learn(Fact::CallStarted(id), clock::unix_ms());
                 has_any = true;
             }
@@ -127,17 +131,17 @@ impl RecordReader {
         match fact {
             Fact::Working => (self.record.end, self.record.dialog) = (None, None),
             Fact::TurnEnded(end) => {
-                self.waiting.clear();
+                self.open.clear();
                 self.record.end = Some((end, at));
             }
             Fact::DialogFollows(message) => self.record.dialog = Some(message),
             Fact::CallMade(call) => {
-                self.waiting.push(call);
-                self.waiting.drain(..self.waiting.len().saturating_sub(REMEMBERED_CALLS));
+                self.open.push((call, at));
+                self.open.drain(..self.open.len().saturating_sub(REMEMBERED_CALLS));
             }
             Fact::CallStarted(id) => self.note_call(id, true, at),
             Fact::CallRefused(id) => self.note_call(id, false, at),
-            Fact::CallEnded(id) => self.waiting.retain(|call| call.id.as_ref() != Some(&id)),
+            Fact::CallEnded(id) => self.open.retain(|(call, _)| call.id.as_ref() != Some(&id)),
             Fact::Named(name) => (self.record.title, self.is_named) = (Some(name), true),
             Fact::Titled(title) if !self.is_named => self.record.title = Some(title),
             Fact::Titled(_) => {}
@@ -147,7 +151,7 @@ impl RecordReader {
     /// Only the first word of a call counts.
     fn note_call(&mut self, id: String, ran: bool, at: u64) {
         let (id, calls) = (Some(id), &mut self.record.calls);
-        let made = self.waiting.extract_if(.., |call| call.id == id).next();
+        let made = self.open.iter().map(|(call, _)| call).find(|call| call.id == id).cloned();
         if calls.iter().all(|known| known.call.id != id) {
             // Its target is not needed to recognise it, and may be a long command.
             let call = Call { id, target: String::new(), ..made.unwrap_or_default() };

@@ -64,6 +64,11 @@ pub fn possible_children(pid: u32) -> Vec<u32> {
     entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
 }
 
+/// A process's start is in hundredths of a second since boot, rounded down.
+pub fn unix_ms_of_start(started: u64) -> u64 {
+    (super::clock::unix_ms() + (started + 1) * 10).saturating_sub(super::clock::now().as_millis() as u64)
+}
+
 /// User and system time, in clock ticks.
 pub fn cpu_time(pid: u32) -> Option<u64> {
     let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;

@@ -132,6 +132,11 @@ pub fn terminal_path(device: u64) -> Option<PathBuf> {
 /// macOS has no public way to stop delaying acknowledgements.
 pub fn acknowledge_at_once(_: &impl AsFd) {}
 
+/// A process's start is in microseconds since 1970.
+pub fn unix_ms_of_start(started: u64) -> u64 {
+    started.div_ceil(1000)
+}
+
 /// macOS has no abstract namespace.
 pub fn abstract_address(_: &str) -> Option<UnixAddr> {
     None

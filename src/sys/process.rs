@@ -50,6 +50,11 @@ impl Process {
         os::open_files(self.pid)
     }
 
+    /// When it started, as Unix time in milliseconds. It may be up to a clock tick late, and is never early.
+    pub fn started_at(&self) -> u64 {
+        os::unix_ms_of_start(self.started)
+    }
+
     /// Its living children.
     pub fn children(&self) -> impl Iterator<Item = Self> {
         os::possible_children(self.pid).into_iter().filter_map(Self::find).filter(|it| it.parent == self.pid)

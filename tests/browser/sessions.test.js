@@ -21,7 +21,6 @@ test("a finished turn is unread, and does not need you, until it is opened or di
   }
   for (const text of ["Unread · 2", "Nothing needs you", "Done with a.", "shop · fix-login"]) await sees(page, text);
   await audit(page);
-  if (process.env.SHOT) await page.screenshot({ path: process.env.SHOT });
 
   await button(page, "Dismiss Add receipts").tap();
   await sees(page, "Unread · 1");

@@ -29,7 +29,7 @@ fn facts(line: &Value) -> Vec<Fact> {
         // It is written only for a call that may change something.
         "call-started" => vec![Fact::CallStarted(string(&line["toolUseId"]))],
         "declined-call" => vec![Fact::CallRefused(string(&line["call"]["id"]))],
-        "user" if has("tool_result") => list(content).iter().map(|block| result(line, block)).collect(),
+        "user" if has("tool_result") => list(content).iter().flat_map(|block| result(line, block)).collect(),
         "user" if text(content).starts_with("[Request interrupted") => {
             vec![Fact::TurnEnded(TurnEnd::Stopped)]
         }
@@ -48,23 +48,25 @@ fn made(id: &Value, block: &Value) -> Option<Fact> {
 }
 
 /// A command that was interrupted while it ran is marked as rejected too, but has no decision.
-fn result(line: &Value, block: &Value) -> Fact {
+fn result(line: &Value, block: &Value) -> impl Iterator<Item = Fact> {
     let id = string(&block["tool_use_id"]);
-    match line["permissionDecision"]["decision"].as_str() {
-        Some("accept") => Fact::CallStarted(id),
-        Some("reject") => Fact::CallRefused(id),
-        _ => Fact::CallEnded(id),
-    }
+    let decision = match line["permissionDecision"]["decision"].as_str() {
+        Some("accept") => Some(Fact::CallStarted(id.clone())),
+        Some("reject") => Some(Fact::CallRefused(id.clone())),
+        _ => None,
+    };
+    decision.into_iter().chain([Fact::CallEnded(id)])
 }
 
-/// A command runs as `SHELL -c "… && eval 'COMMAND' …"`.
-fn call_of_child(child: &Process, waiting: &[Call]) -> Option<String> {
+/// A command runs as `SHELL -c "… && eval 'COMMAND' …"`. Nothing says which of two equal commands it is.
+fn call_of_child(child: &Process, open: &[&Call]) -> Option<String> {
     let wrapper =
-        waiting.first().filter(|_| script::is_shell(&child.name)).and_then(|_| child.arguments()?.pop())?;
+        open.first().filter(|_| script::is_shell(&child.name)).and_then(|_| child.arguments()?.pop())?;
     let commands = script::parse(&wrapper, &mut Budget::default());
     let evaluated = commands.iter().rev().find_map(|command| match &command.words[..] {
         [eval, text] if eval.text == "eval" => Some(&text.text),
         _ => None,
     })?;
-    waiting.iter().find(|call| call.target == *evaluated)?.id.clone()
+    let mut equal = open.iter().filter(|call| call.target == *evaluated);
+    equal.next().filter(|_| equal.next().is_none())?.id.clone()
 }

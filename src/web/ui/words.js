@@ -10,7 +10,7 @@ export const hrefOf = (...parts) => `#/${parts.map(encodeURIComponent).join("/")
 /** Not `toLocaleString`, whose first use costs a slow phone a frame. @param {number} n @param {string} noun */
 export const count = (n, noun) => `${`${n}`.replace(/\B(?=(...)+$)/g, ",")} ${noun}${n === 1 ? "" : "s"}`;
 
-/** @param {string[]} names */
+/** @param {(string | undefined)[]} names */
 export const place = (...names) => [...new Set(names)].filter(Boolean).join(" · ");
 
 /** Its folder, worktree and branch. @param {{project: string, worktree?: string, branch?: string}} from */

@@ -17,8 +17,9 @@
 //! | [`shim`] | `reins hook`, and the relay that plugins keep running | protocol, sys, agents, pairing |
 //! | [`push`] | One file for each way to wake a phone | protocol, sys |
 //! | [`terminal`] | Shells and their screens; panes of tmux, zellij and herdr; runs | protocol, sys |
+//! | [`ssh`] | The SSH link that clients and joined machines share | protocol, sys, pairing |
 //! | [`daemon`] | Listeners, routes, threads and the history file | all above |
-//! | [`client`] | The SSH tunnel, the API client and the terminal inbox | protocol, sys, pairing |
+//! | [`client`] | The API client and the terminal inbox | protocol, sys, pairing, ssh |
 //! | [`cli`] | One file for each command | all |
 //!
 //! The phone app is in `web/`: ES modules that `build.rs` embeds.
@@ -45,6 +46,7 @@ pub mod pairing;
 pub mod protocol;
 pub mod push;
 pub mod shim;
+pub mod ssh;
 pub mod syntax;
 pub mod sys;
 pub mod terminal;

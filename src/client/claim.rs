@@ -1,11 +1,11 @@
 //! What can be done with a pairing link. Its token is spent only once all else is known to work.
 
-use super::api::ApiError;
+use super::api::{Api, ApiError};
 use super::machines::{self, SavedMachine};
-use super::ssh::Tunnel;
 use crate::pairing::key::PrivateKey;
 use crate::pairing::link::Link;
 use crate::protocol::api::{Claim, Claimed};
+use crate::ssh::Tunnel;
 use crate::sys::Result;
 use crate::sys::paths::Paths;
 use serde::de::IgnoredAny;
@@ -18,7 +18,8 @@ pub fn claim(paths: &Paths, link: &Link, name: &str) -> Result<SavedMachine> {
     let key = PrivateKey::generate()?;
     let claim = Claim { name: Some(name.into()), key: Some(key.public()?.to_string()) };
     let tunnel = Tunnel::dial(&link.address, None, &link.key, REFUSED)?;
-    let Claimed { machine, secret, .. } = tunnel.api(Some(link.token.clone()))?.post("/v1/claim", &claim)?;
+    let Claimed { machine, secret, .. } =
+        Api::new(tunnel.connect()?, Some(link.token.clone())).post("/v1/claim", &claim)?;
     let saved = SavedMachine {
         id: machine.id,
         name: machine.name,
@@ -39,7 +40,7 @@ pub fn probe(link: &Link) -> Result<()> {
                            that only you can write your home, ~/.ssh and authorized_keys";
     let tunnel = Tunnel::dial(&link.address, None, &link.key, REFUSED)?;
     // Without a credential the daemon refuses, which shows that it is there.
-    match tunnel.api(None)?.get::<IgnoredAny>("/v1/status") {
+    match Api::new(tunnel.connect()?, None).get::<IgnoredAny>("/v1/status") {
         Err(ApiError::Link(error)) => Err(format!("sshd forwards, but not to the daemon: {error}").into()),
         _ => Ok(()),
     }

@@ -3,9 +3,9 @@
 use super::LinkError;
 use super::api::{Api, ApiError};
 use super::machines::{self, SavedMachine};
-use super::ssh::Tunnel;
 use crate::pairing::Secret;
 use crate::protocol::DeviceId;
+use crate::ssh::Tunnel;
 use crate::sys::paths::Paths;
 use crate::sys::{self, Result};
 use serde::de::IgnoredAny;
@@ -69,7 +69,7 @@ impl Connector {
     pub fn api(&self) -> Result<Api, ApiError> {
         match self {
             Self::Local(paths, device) => Api::local(paths, device.clone()),
-            Self::Remote(tunnel, secret) => Ok(tunnel.api(Some(secret.clone()))?),
+            Self::Remote(tunnel, secret) => Ok(Api::new(tunnel.connect()?, Some(secret.clone()))),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The terminal client: the SSH tunnel, the API over it, and the inbox that a person or script sees.
+//! The terminal client: the API, and the inbox that a person or script sees.
 //!
 //! A [`fleet`] holds one link to each machine and tells a [`fleet::Observer`] what happens there.
 
@@ -13,40 +13,11 @@ pub mod plain;
 pub mod received;
 mod resync;
 mod sender;
-mod ssh;
 mod state;
 pub mod tui;
 pub mod web;
 
-pub use ssh::Login;
-
-use crate::protocol::api::{Code, Refusal};
-use crate::sys::Error;
-
-/// Why a machine is out of reach.
-#[derive(Debug)]
-pub enum LinkError {
-    /// Trying again may help.
-    Transient(Error),
-    /// Only a person can put it right.
-    Fatal(Error),
-}
-
-impl From<Error> for LinkError {
-    fn from(error: Error) -> Self {
-        Self::Transient(error)
-    }
-}
-
-impl From<Refusal> for LinkError {
-    fn from(refusal: Refusal) -> Self {
-        let error = plain::printable(&refusal.message).into();
-        match refusal.error {
-            Code::Unpaired | Code::Forbidden | Code::Locked => Self::Fatal(error),
-            _ => Self::Transient(error),
-        }
-    }
-}
+use crate::ssh::LinkError;
 
 impl From<api::ApiError> for LinkError {
     fn from(failure: api::ApiError) -> Self {
@@ -54,12 +25,5 @@ impl From<api::ApiError> for LinkError {
             api::ApiError::Refused(refusal) => refusal.into(),
             api::ApiError::Link(error) => error.into(),
         }
-    }
-}
-
-impl From<LinkError> for Error {
-    fn from(error: LinkError) -> Self {
-        let (LinkError::Transient(error) | LinkError::Fatal(error)) = error;
-        error
     }
 }

@@ -1,24 +1,11 @@
 //! Cards and other machines' words as plain text. Nothing is cut, and nothing can steer a terminal.
 
 use crate::protocol::card::{Block, Card, Hunk};
+pub use crate::sys::printable;
 
 /// Shown on a card that is not [`Card::is_understood`].
 pub const NOT_UNDERSTOOD: &str =
     "This version of reins cannot show all of this request. Upgrade it, or answer at the desk.";
-
-/// `text` with each control character spelt out. Cards come escaped; names and errors do not, and
-/// a terminal should not have to trust a daemon anyway.
-pub fn printable(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        if c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
-            shown += &format!("<U+{:04X}>", u32::from(c));
-        } else {
-            shown.push(c);
-        }
-    }
-    shown
-}
 
 /// As in a unified diff, where a range with no length is one line.
 fn header(hunk: &Hunk) -> String {

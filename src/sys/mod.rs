@@ -19,6 +19,7 @@ mod os;
 pub mod paths;
 pub mod poll;
 pub mod presence;
+mod printable;
 pub mod process;
 pub mod pty;
 pub mod shell;
@@ -34,6 +35,7 @@ pub mod wire;
 pub use error::{Context, Error, Result};
 pub use mutex::{lock, unpoisoned};
 pub use os::{acknowledge_at_once, is_network_change, network_changes, peer_pid};
+pub use printable::printable;
 
 use std::fs::File;
 use std::io::Read;

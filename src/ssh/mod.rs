@@ -2,6 +2,7 @@
 //! is forwarded except while the forced command vouches for the port.
 
 mod destination;
+mod error;
 mod handshake;
 mod login;
 mod own;
@@ -9,11 +10,9 @@ mod proxy;
 mod pump;
 mod race;
 
+pub use error::LinkError;
 pub use own::Login;
 
-use super::LinkError;
-use super::api::Api;
-use crate::pairing::Secret;
 use crate::pairing::key::PrivateKey;
 use crate::pairing::link::{Address, SshRoute};
 use crate::protocol::limits;
@@ -66,10 +65,10 @@ impl Tunnel {
     }
 
     /// A new connection to the daemon.
-    pub fn api(&self, bearer: Option<Secret>) -> Result<Api> {
+    pub fn connect(&self) -> Result<Wire> {
         let (near, far) = UnixStream::pair().context(LOST)?;
         let outcome = self.forward(Wire::unix(far).context(LOST)?);
         outcome.recv_timeout(limits::DIAL_TIMEOUT).map_err(|_| LOST)??;
-        Ok(Api::new(Wire::unix(near).context(LOST)?, bearer))
+        Wire::unix(near).context(LOST)
     }
 }

@@ -1,12 +1,12 @@
 //! The steps between a verified host and a port to forward to. Each failure names its step.
 
+use super::LinkError;
 use super::handshake::Host;
-use crate::client::{LinkError, plain};
 use crate::pairing::key::PrivateKey;
 use crate::protocol::api::{self, Refusal};
 use crate::protocol::hook::Greeting;
 use crate::protocol::limits;
-use crate::sys::{self, Context, Error, clock};
+use crate::sys::{self, Context, Error, clock, printable};
 use serde::de::DeserializeOwned;
 use ssh2::{Channel, ErrorCode, ExtendedData, Session};
 use std::io::{BufRead, BufReader, Read};
@@ -65,7 +65,7 @@ fn read_port(output: impl Read) -> Result<Result<u16, LinkError>, LinkError> {
             return Ok(Err(refusal.into()));
         }
         if !line.trim().is_empty() {
-            last = format!("\"{:.200}\"", plain::printable(line.trim()));
+            last = format!("\"{:.200}\"", printable(line.trim()));
         }
     }
     let message = format!(

@@ -2,11 +2,10 @@
 //! link, so whatever lets `ssh HOST` in works here: aliases, jumps, passwords, certificates, hardware keys.
 
 use super::destination::Destination;
-use crate::client::plain;
 use crate::pairing::link::{Address, HostKey, Link, SshRoute};
 use crate::protocol::limits;
 use crate::sys::paths::Paths;
-use crate::sys::{self, Context, Error, Result, file, shell};
+use crate::sys::{self, Context, Error, Result, file, printable, shell};
 use serde::Deserialize;
 use std::fs;
 use std::io::Read;
@@ -64,7 +63,7 @@ impl Login {
             self.run_reins(&[&["pair", "--json", "--expires", "2m", &route], flags].concat())?;
         let offered =
             printed.lines().find_map(|line| super::login::trailing_json::<PairOutput>(line, "{\"changed\":"));
-        let last = plain::printable(printed.trim().lines().last().unwrap_or("it printed nothing"));
+        let last = printable(printed.trim().lines().last().unwrap_or("it printed nothing"));
         let failed = format!("reins pair did not run on {name}: {last:.300}");
         let link: Link =
             offered.ok_or(Error::new(failed, "install reins there and run reins setup"))?.link.parse()?;
@@ -113,10 +112,7 @@ impl Login {
 fn complaint(log: &str) -> String {
     let is_shown = |line: &&str| !line.starts_with("debug") && !line.starts_with("OpenSSH_");
     let lines: Vec<_> = log.lines().filter(is_shown).map(str::trim).collect();
-    format!(
-        "{:.400}",
-        plain::printable(lines[lines.len().saturating_sub(2)..].join(" ").trim_end_matches('.'))
-    )
+    format!("{:.400}", printable(lines[lines.len().saturating_sub(2)..].join(" ").trim_end_matches('.')))
 }
 
 /// A certificate's fingerprint is that of the key in it, which sshd also shows alone.

@@ -1,7 +1,6 @@
 //! A jump host or a ProxyCommand, as a socket that leads to sshd.
 
-use crate::client::plain;
-use crate::sys::{Context, Result, login};
+use crate::sys::{Context, Result, login, printable};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use std::io::Read;
@@ -35,7 +34,7 @@ impl Proxy {
         let mut said = Vec::new();
         let _ = (&self.stderr).take(1 << 16).read_to_end(&mut said);
         let said = String::from_utf8_lossy(&said);
-        Some(format!("{:.300}", plain::printable(said.trim().lines().last()?.trim_end_matches('.'))))
+        Some(format!("{:.300}", printable(said.trim().lines().last()?.trim_end_matches('.'))))
     }
 }
 

@@ -2,9 +2,9 @@
 //!
 //! The key alone is not enough: another server on the same host may show it and ignore our key line.
 
+use super::LinkError;
 use super::destination::Destination;
 use super::handshake::{Host, handshake, handshake_by_proxy};
-use crate::client::LinkError;
 use crate::pairing::link::{Address, SshRoute};
 use crate::protocol::limits;
 use crate::sys::{Error, Result};

@@ -9,7 +9,7 @@
 //! |---|---|---|
 //! | [`protocol`] | Every message and limit | nothing |
 //! | [`sys`] | Paths, files, sockets, the clock, processes; all that differs by OS | nothing |
-//! | [`syntax`] | Shell scripts and paths, read from their text alone | protocol |
+//! | [`syntax`] | Shell scripts, paths and diffs, worked out from their text alone | protocol |
 //! | [`inbox`] | Requests, sessions and the wait rules, without I/O | protocol |
 //! | [`card`] | What a person reads: diff, risk flags, escaping, Markdown | protocol, syntax |
 //! | [`agents`] | One folder for each agent: payload in, verdict out, wiring, transcript, steering | protocol, sys, syntax |

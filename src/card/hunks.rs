@@ -3,8 +3,8 @@
 use super::text::{hides, push_escaped};
 use crate::protocol::card::Hunk;
 use crate::protocol::limits::{DIFF_LINES, DIFF_TIME, UNTIMED_DIFF_LINES};
-use similar::algorithms::{Capture, Replace, diff_deadline};
-use similar::{Algorithm, DiffOp, DiffTag, group_diff_ops};
+use crate::syntax::diff;
+use similar::{DiffOp, DiffTag, group_diff_ops};
 use std::time::Instant;
 
 const CONTEXT: usize = 3;
@@ -109,9 +109,6 @@ fn operations(old: &[&str], new: &[&str]) -> Option<Vec<DiffOp>> {
     }
     // A busy machine must not turn a small change into a whole file.
     let deadline = (size > UNTIMED_DIFF_LINES).then(|| Instant::now() + DIFF_TIME);
-    // `capture_diff` would add a tidying pass that ignores the deadline.
-    let mut capture = Replace::new(Capture::new());
-    let Ok(()) =
-        diff_deadline(Algorithm::Myers, &mut capture, old, 0..old.len(), new, 0..new.len(), deadline);
-    deadline.is_none_or(|deadline| Instant::now() < deadline).then(|| capture.into_inner().into_ops())
+    let operations = diff::operations(old, new, deadline);
+    deadline.is_none_or(|deadline| Instant::now() < deadline).then_some(operations)
 }

@@ -4,10 +4,10 @@ use super::out;
 use crate::agents::install::Gate;
 use crate::agents::{self, Agent};
 use crate::card;
+use crate::syntax;
 use crate::sys::Result;
 use crate::sys::paths::Paths;
 use serde::Serialize;
-use similar::TextDiff;
 use std::io::{self, IsTerminal};
 
 /// Make an agent send its requests to reins
@@ -47,7 +47,7 @@ struct WiringOptions {
 }
 
 #[derive(Clone, Copy)]
-pub enum Action {
+pub enum WiringAction {
     /// With this gate, or else the one that is installed.
     Install(Option<Gate>),
     Uninstall,
@@ -70,14 +70,14 @@ pub struct Report {
 }
 
 pub fn install(args: &Install) -> Result<()> {
-    run(Action::Install(args.gate), &args.options)
+    run(WiringAction::Install(args.gate), &args.options)
 }
 
 pub fn uninstall(args: &Uninstall) -> Result<()> {
-    run(Action::Uninstall, &args.options)
+    run(WiringAction::Uninstall, &args.options)
 }
 
-fn run(action: Action, options: &WiringOptions) -> Result<()> {
+fn run(action: WiringAction, options: &WiringOptions) -> Result<()> {
     let report = apply(options.agent, &Paths::from_env()?, action, options.dry_run)?;
     if options.json {
         out::json(&report)
@@ -88,17 +88,17 @@ fn run(action: Action, options: &WiringOptions) -> Result<()> {
 }
 
 /// Wires or unwires one agent, and prints nothing.
-pub fn apply(agent: &'static Agent, paths: &Paths, action: Action, dry_run: bool) -> Result<Report> {
+pub fn apply(agent: &'static Agent, paths: &Paths, action: WiringAction, dry_run: bool) -> Result<Report> {
     let wiring = agent.wiring(paths);
     let rewrite = match action {
-        Action::Install(gate) => wiring.install(paths, gate, dry_run)?,
-        Action::Uninstall => wiring.uninstall(paths, dry_run)?,
+        WiringAction::Install(gate) => wiring.install(paths, gate, dry_run)?,
+        WiringAction::Uninstall => wiring.uninstall(paths, dry_run)?,
     };
     let file = wiring.file.display().to_string();
     let diff = dry_run.then(|| {
-        let [(old_name, old), (new_name, new)] = [&rewrite.before, &rewrite.after]
+        let [old, new] = [&rewrite.before, &rewrite.after]
             .map(|text| text.as_deref().map_or(("/dev/null", ""), |text| (&*file, text)));
-        TextDiff::from_lines(old, new).unified_diff().header(old_name, new_name).to_string()
+        syntax::diff::unified(old, new)
     });
     let changed = rewrite.before != rewrite.after;
     Ok(Report {

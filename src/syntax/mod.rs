@@ -1,4 +1,5 @@
-//! Shell scripts and paths, read from their text alone.
+//! Shell scripts, paths and diffs, worked out from their text alone.
 
+pub mod diff;
 pub mod path;
 pub mod script;

@@ -3,7 +3,8 @@
 use crate::agents::edits::{self, EditRules, Edited, NOT_FOUND};
 use crate::protocol::hook::Replacement;
 use crate::protocol::limits::DIFF_TIME;
-use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
+use crate::syntax::diff;
+use similar::DiffTag;
 use std::time::Instant;
 
 pub const RULES: EditRules =
@@ -91,6 +92,6 @@ fn with_endings(original: &str, plain: &str, edited: &str) -> String {
         if gets_crlf { to_crlf(&lines.concat()) } else { lines.concat() }
     };
     let deadline = Some(Instant::now() + 10 * DIFF_TIME);
-    let operations = capture_diff_slices_deadline(Algorithm::Myers, &plain, &edited, deadline);
+    let operations = diff::compact_operations(&plain, &edited, deadline);
     operations.iter().map(|operation| piece(operation.as_tag_tuple())).collect()
 }

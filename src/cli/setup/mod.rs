@@ -5,7 +5,7 @@ mod ring;
 mod start;
 mod undo;
 
-use super::install_hooks::{self, Action};
+use super::install_hooks::{self, WiringAction};
 use super::{out, pair, serve};
 use crate::agents::install::Gate;
 use crate::agents::{self, Agent};
@@ -109,7 +109,7 @@ pub fn run(args: SetupArgs, flags: Vec<(String, String)>) -> Result<ExitCode> {
         pairing: None,
         json: args.pair.json,
     };
-    let action = if args.undo { Action::Uninstall } else { Action::Install(args.gate) };
+    let action = if args.undo { WiringAction::Uninstall } else { WiringAction::Install(args.gate) };
     let mut files = Vec::new();
     for &agent in agents::ALL {
         // Agents that share a file are wired together.
@@ -139,14 +139,19 @@ pub fn run(args: SetupArgs, flags: Vec<(String, String)>) -> Result<ExitCode> {
     Ok(if progress.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn wire(agent: &'static Agent, paths: &Paths, action: Action, progress: &SetupProgress) -> Result<Step> {
+fn wire(
+    agent: &'static Agent,
+    paths: &Paths,
+    action: WiringAction,
+    progress: &SetupProgress,
+) -> Result<Step> {
     let report = install_hooks::apply(agent, paths, action, progress.dry_run)?;
     if report.changed && !progress.dry_run && install_hooks::apply(agent, paths, action, true)?.changed {
         return Err(Error::new(format!("another program changed {} back", report.file), "try again"));
     }
     let words = match action {
-        Action::Install(_) => ["wired in", "would be wired in", "already wired in"],
-        Action::Uninstall => ["removed from", "would be removed from", "not wired in"],
+        WiringAction::Install(_) => ["wired in", "would be wired in", "already wired in"],
+        WiringAction::Uninstall => ["removed from", "would be removed from", "not wired in"],
     };
     let summary = format!("{} {}", progress.word(report.changed, words), card::escape(&report.file));
     Ok(Step { notes: report.notes, ..Step::new(report.changed, summary) })

@@ -5,7 +5,7 @@ use super::LinkError;
 use super::endpoint::{Connector, Endpoint};
 use super::received::ReceivedEvent;
 use super::resync::Resync;
-use super::sender::{Outgoing, Post, ReplySender};
+use super::sender::{Post, ReplySender, SenderTask};
 use crate::protocol::api::{Code, Event, Refusal};
 use crate::protocol::limits;
 use crate::sys::wire::Wire;
@@ -51,12 +51,12 @@ pub(super) struct LinkedMachine {
     pub resync: Resync,
     /// Whether `resync` knows something that the observer has yet to take.
     pub is_delivering: bool,
-    connection: Option<Connection>,
+    connection: Option<LiveLink>,
 }
 
-struct Connection {
+struct LiveLink {
     connector: Arc<Connector>,
-    outgoing: Sender<Outgoing>,
+    outgoing: Sender<SenderTask>,
     events: Wire,
 }
 
@@ -106,7 +106,7 @@ impl Fleet {
         let LinkedMachine { name, connection, .. } = &machines[machine];
         match connection {
             Some(connection) => {
-                drop(connection.outgoing.send(Outgoing::Post(Post { path, body, done: Box::new(done) })))
+                drop(connection.outgoing.send(SenderTask::Post(Post { path, body, done: Box::new(done) })))
             }
             None => {
                 let message = format!("{name} is not connected, so that was not sent");
@@ -218,17 +218,17 @@ impl FleetState {
         let observer = self.observer.clone();
         thread::spawn(move || sender.run(&queue, || observer.is_present()));
         self.with(index, |machine| {
-            machine.connection = Some(Connection { connector, outgoing: outgoing.clone(), events: wire })
+            machine.connection = Some(LiveLink { connector, outgoing: outgoing.clone(), events: wire })
         });
 
         loop {
             let ack = match &received.event {
                 Event::Request(request) => {
-                    Some(Outgoing::Ack { seen: request.seq, within: limits::ACK_DELAY })
+                    Some(SenderTask::Ack { seen: request.seq, within: limits::ACK_DELAY })
                 }
                 // The daemon is quick to drop a connection that has shown no credential yet.
-                Event::Ready => Some(Outgoing::Ack { seen: 0, within: limits::ACK_DELAY }),
-                Event::Ping => Some(Outgoing::Ack { seen: 0, within: Duration::ZERO }),
+                Event::Ready => Some(SenderTask::Ack { seen: 0, within: limits::ACK_DELAY }),
+                Event::Ping => Some(SenderTask::Ack { seen: 0, within: Duration::ZERO }),
                 Event::Closed { reason } => return Err(closed(*reason)),
                 _ => None,
             };

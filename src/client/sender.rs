@@ -12,7 +12,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError};
 use serde::de::IgnoredAny;
 use std::time::{Duration, Instant};
 
-pub enum Outgoing {
+pub enum SenderTask {
     Post(Post),
     /// Acknowledge requests up to `seen`, within this long.
     Ack {
@@ -37,7 +37,7 @@ pub struct ReplySender {
 
 impl ReplySender {
     /// Runs until `outgoing` has no sender left.
-    pub fn run(mut self, outgoing: &Receiver<Outgoing>, is_present: impl Fn() -> bool) {
+    pub fn run(mut self, outgoing: &Receiver<SenderTask>, is_present: impl Fn() -> bool) {
         let (mut highest, mut due) = (0, None::<Instant>);
         loop {
             let next = match due {
@@ -46,10 +46,10 @@ impl ReplySender {
                 None => outgoing.recv().map_err(Into::into),
             };
             match next {
-                Ok(Outgoing::Post(Post { path, body, done })) => {
+                Ok(SenderTask::Post(Post { path, body, done })) => {
                     done(self.post(path, &body).map_err(Into::into))
                 }
-                Ok(Outgoing::Ack { seen, within }) => {
+                Ok(SenderTask::Ack { seen, within }) => {
                     highest = seen.max(highest);
                     due = due.into_iter().chain([Instant::now() + within]).min();
                 }

@@ -86,7 +86,8 @@ impl Token {
     }
 }
 
-/// HMAC-SHA-256 on the bare hash: OpenSSL's own first loads its providers, which doubles the shim's run.
+/// HMAC-SHA-256 on OpenSSL's bare hash. OpenSSL's own HMAC first loads its providers, which would add about
+/// 0.8 ms to each hook, or 0.2 ms with unsafe code that skips part of its start-up. A test compares the two.
 pub(super) fn hmac(key: &[u8], parts: &[&[u8]]) -> [u8; 32] {
     let mut block = [0; 64];
     match block.get_mut(..key.len()) {

@@ -20,12 +20,12 @@ const TAILSCALE_BANNER: &str = "SSH-2.0-Tailscale";
 const TAILSCALE_SSH: &str = "Tailscale SSH answers there, and it ignores key lines; give sshd a second port, \
                              and pair with --ssh-port";
 
-/// What each route that lost came to.
+/// Why each route failed.
 #[derive(Default)]
-struct Losses {
+struct FailedRoutes {
     unreached: Vec<(SshRoute, Error)>,
     /// With the fingerprint that each showed.
-    strangers: Vec<(SshRoute, String)>,
+    wrong_keys: Vec<(SshRoute, String)>,
     logins: Vec<(SshRoute, LinkError)>,
 }
 
@@ -41,14 +41,14 @@ pub fn run<T: Send + 'static>(
     let mut handshakes = Some(start_handshakes(address, known, &over));
     let deadline = Instant::now() + limits::DIAL_TIMEOUT;
     let (log_in, (finish, logins)) = (Arc::new(log_in), unbounded());
-    let (mut losses, mut waiting) = (Losses::default(), VecDeque::new());
+    let (mut failed, mut waiting) = (FailedRoutes::default(), VecDeque::new());
     // Most routes lead to the same sshd, so a second login starts only if the first fails or stalls.
     let (mut running, mut next_login) = (0, Instant::now());
     while handshakes.is_some() || running > 0 || !waiting.is_empty() {
         let (none, is_racing) = (never(), handshakes.is_some());
         select! {
             recv(handshakes.as_ref().unwrap_or(&none)) -> shaken => match shaken {
-                Ok((route, outcome)) => waiting.extend(losses.admit(address, route, outcome)),
+                Ok((route, outcome)) => waiting.extend(failed.admit(address, route, outcome)),
                 Err(_) => handshakes = None,
             },
             recv(if is_racing { at(deadline) } else { never() }) -> _ => handshakes = None,
@@ -64,21 +64,21 @@ pub fn run<T: Send + 'static>(
             recv(logins) -> login => match login.expect("we hold a sender") {
                 (host, Ok(result)) => return Ok((host, result)),
                 (host, Err(fault)) => {
-                    losses.logins.push((host.route.clone(), fault));
+                    failed.logins.push((host.route.clone(), fault));
                     (running, next_login) = (running - 1, Instant::now());
                 }
             },
         }
     }
-    Err(losses.explain(address, known, remedy))
+    Err(failed.explain(address, known, remedy))
 }
 
-impl Losses {
+impl FailedRoutes {
     /// The host, if it is worth a login.
     fn admit(&mut self, address: &Address, route: SshRoute, outcome: Result<Host>) -> Option<Host> {
         let cause = match outcome {
             Ok(host) if address.host_keys.iter().all(|pin| pin.fingerprint != host.fingerprint) => {
-                self.strangers.push((route.clone(), host.fingerprint.clone()));
+                self.wrong_keys.push((route.clone(), host.fingerprint.clone()));
                 "another host key".into()
             }
             Ok(host) if host.session.banner().is_some_and(|banner| banner.starts_with(TAILSCALE_BANNER)) => {
@@ -92,7 +92,7 @@ impl Losses {
     }
 
     fn explain(self, address: &Address, known: Option<&SshRoute>, remedy: &str) -> LinkError {
-        let Self { unreached, strangers, logins } = self;
+        let Self { unreached, wrong_keys, logins } = self;
         // The route that worked before is believed first, and then one that may work later.
         let doubt = |(route, fault): &(SshRoute, LinkError)| {
             (known != Some(route), matches!(fault, LinkError::Fatal(_)))
@@ -102,8 +102,8 @@ impl Losses {
         }
         // A private address leads elsewhere on each network, and 127.0.0.1 leads to the client itself. So
         // a stranger is an alarm only if every route shows one.
-        let shows_stranger = |route| strangers.iter().any(|(lost, _)| lost == route);
-        if let Some((route, shown)) = strangers.first()
+        let shows_stranger = |route| wrong_keys.iter().any(|(lost, _)| lost == route);
+        if let Some((route, shown)) = wrong_keys.first()
             && address.routes.iter().all(shows_stranger)
         {
             let pins: Vec<_> = address.host_keys.iter().map(|pin| pin.fingerprint.as_str()).collect();
@@ -125,8 +125,11 @@ impl Losses {
             format!("{}: {cause}", SshRoute { port: route.port.or(Some(address.port)), ..route.clone() })
         });
         let tried = tried.collect::<Vec<_>>().join("; ");
-        let replaced =
-            if strangers.is_empty() { String::new() } else { format!(". If you replaced its key, {remedy}") };
+        let replaced = if wrong_keys.is_empty() {
+            String::new()
+        } else {
+            format!(". If you replaced its key, {remedy}")
+        };
         LinkError::Transient(Error::new(
             format!("cannot reach sshd ({tried})"),
             format!("check that it runs, and the network{replaced}"),

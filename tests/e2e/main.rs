@@ -31,6 +31,7 @@ mod ports;
 mod push;
 mod push_retries;
 mod requests;
+mod risk_flags;
 mod run;
 mod service;
 mod sessions;

@@ -1,8 +1,11 @@
 //! Risk flags. They are hints read from a request's text, and a request without one may still be unsafe.
 
 mod paths;
+mod pattern;
 mod programs;
+mod rules;
 mod script;
+mod wrappers;
 
 use crate::protocol::card::Risk;
 use crate::protocol::hook::{FileChange, Origin};
@@ -13,11 +16,19 @@ use serde_json::Value;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Hash)]
 pub enum Flag {
     HiddenCharacters,
     RecursiveDelete,
     ForcePush,
+    DiscardsWork,
+    DeletesBranch,
+    DropsData,
+    DestroysResources,
+    WipesDisk,
+    Publishes,
+    DisruptsSystem,
+    LooksDestructive,
     Sudo,
     DownloadToShell,
     OutsideProject,
@@ -28,10 +39,18 @@ pub enum Flag {
 }
 
 /// Each flag's id and label, in the order that a card shows them.
-const FLAGS: [(Flag, &str, &str); 10] = [
+const FLAGS: [(Flag, &str, &str); 18] = [
     (Flag::HiddenCharacters, "hidden_characters", "Has hidden characters"),
     (Flag::RecursiveDelete, "recursive_delete", "Deletes recursively"),
     (Flag::ForcePush, "force_push", "Force-pushes"),
+    (Flag::DiscardsWork, "discards_work", "Discards uncommitted work"),
+    (Flag::DeletesBranch, "deletes_branch", "Deletes a branch, a tag or history"),
+    (Flag::DropsData, "drops_data", "Deletes or overwrites stored data"),
+    (Flag::DestroysResources, "destroys_resources", "Can destroy cloud, cluster or container resources"),
+    (Flag::WipesDisk, "wipes_disk", "Wipes a disk or file"),
+    (Flag::Publishes, "publishes", "Publishes or deploys"),
+    (Flag::DisruptsSystem, "disrupts_system", "Stops the system or changes its access"),
+    (Flag::LooksDestructive, "looks_destructive", "May delete or reset something"),
     (Flag::Sudo, "sudo", "Runs as root or another user"),
     (Flag::DownloadToShell, "download_to_shell", "Runs a download"),
     (Flag::OutsideProject, "outside_project", "Writes outside the project"),
@@ -98,6 +117,9 @@ impl<'a> RiskScanner<'a> {
             Value::Array(words) if is_command => {
                 self.run(&words.iter().filter_map(Value::as_str).collect::<Vec<_>>(), &Default::default());
             }
+            Value::String(text) if matches!(name, "sql" | "query" | "statement") => {
+                self.raised.extend(rules::flags_in_code(text))
+            }
             Value::String(text) if text.contains('\n') => {}
             Value::String(text)
                 if has(name, &["path", "file", "dest", "dir"]) && has(tool, &WRITING_TOOLS) =>
@@ -113,6 +135,9 @@ impl<'a> RiskScanner<'a> {
 
     pub fn risks(mut self) -> Vec<Risk> {
         self.raise_if(self.budget.spent, Flag::Unchecked);
+        if self.raised.iter().any(|flag| (Flag::RecursiveDelete..Flag::LooksDestructive).contains(flag)) {
+            self.raised.remove(&Flag::LooksDestructive);
+        }
         let raised = FLAGS.into_iter().filter(|(flag, ..)| self.raised.contains(flag));
         raised.map(|(_, id, label)| Risk { id: id.into(), label: label.into() }).collect()
     }
@@ -145,8 +170,12 @@ impl<'a> RiskScanner<'a> {
 
     fn write(&mut self, path: &str) {
         self.touch(path);
-        let outside = |path: PathBuf| !path.starts_with(self.project) && !paths::is_stream(&path);
-        self.raise_if(self.locate(path).is_some_and(outside), Flag::OutsideProject);
+        let Some(path) = self.locate(path) else { return };
+        // A home can be inside a temporary folder, and is no less the user's for that.
+        let is_scratch =
+            paths::is_stream(&path) || (paths::is_temporary(&path) && !path.starts_with(self.home));
+        self.raise_if(!path.starts_with(self.project) && !is_scratch, Flag::OutsideProject);
+        self.raise_if(paths::is_disk(&path), Flag::WipesDisk);
     }
 }
 

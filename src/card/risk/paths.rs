@@ -33,3 +33,16 @@ pub fn is_stream(path: &Path) -> bool {
         .iter()
         .any(|stream| path.starts_with(stream))
 }
+
+/// Whether `path` is in a folder for temporary files.
+pub fn is_temporary(path: &Path) -> bool {
+    let folders = ["/tmp", "/var/tmp", "/dev/shm", "/private/tmp", "/var/folders", "/private/var/folders"];
+    folders.iter().any(|folder| path.starts_with(folder))
+}
+
+/// Whether `path` is a disk or a partition.
+pub fn is_disk(path: &Path) -> bool {
+    let kinds = ["sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "md", "dm-", "mapper/"];
+    let device = path.to_str().and_then(|path| path.strip_prefix("/dev/"));
+    device.is_some_and(|device| kinds.iter().any(|kind| device.starts_with(kind)))
+}

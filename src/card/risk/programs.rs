@@ -2,45 +2,6 @@
 
 use crate::syntax::script::is_shell;
 
-/// A program that runs the rest of its arguments as a command.
-pub struct Wrapper {
-    /// Its options that take a value.
-    valued: &'static str,
-    /// How many operands come before the command.
-    operands: usize,
-}
-
-/// The wrapper that `words` start with, and the arguments after its name.
-pub fn wrapper<'a, 'b>(name: &str, args: &'a [&'b str]) -> Option<(Wrapper, &'a [&'b str])> {
-    let (valued, operands, skip) = match (name, args) {
-        ("if" | "then" | "elif" | "else" | "while" | "until" | "do" | "!" | "{" | "(", _) => ("", 0, 0),
-        ("command", ["-v" | "-V", ..]) => return None,
-        ("command" | "builtin" | "exec" | "nohup" | "setsid" | "time" | "busybox" | "eval", _) => ("", 0, 0),
-        ("npx" | "bunx" | "stdbuf" | "caffeinate", _) => ("-p --package -i -o -e", 0, 0),
-        ("sudo" | "doas" | "pkexec" | "run0", _) => ("-u -g -h -p -C -D -R -T --user --group", 0, 0),
-        ("env", _) => ("-u -C --unset --chdir", 0, 0),
-        ("nice" | "ionice" | "watch", _) => ("-n -c", 0, 0),
-        ("xargs" | "parallel", _) => ("-I -n -P -L -d -a -s -E -j", 0, 0),
-        ("timeout" | "flock" | "chroot", _) => ("-s -k -w --signal --kill-after", 1, 0),
-        ("ssh", _) => ("-i -p -o -l -F -J -L -R -D", 1, 0),
-        ("uv" | "poetry" | "pipenv" | "bundle" | "pnpm" | "npm", ["run" | "exec", ..]) => ("--with", 0, 1),
-        ("docker" | "podman" | "kubectl", ["exec", ..]) => ("-u -e -w -n -c --user --env --workdir", 1, 1),
-        _ => return None,
-    };
-    Some((Wrapper { valued, operands }, &args[skip..]))
-}
-
-impl Wrapper {
-    /// The command that it runs.
-    pub fn command<'a, 'b>(&self, args: &'a [&'b str]) -> &'a [&'b str] {
-        let mut rest = after_options(args, self.valued);
-        for _ in 0..self.operands {
-            rest = after_options(rest.get(1..).unwrap_or_default(), self.valued);
-        }
-        rest
-    }
-}
-
 /// `args` from the first operand on.
 pub fn after_options<'a, 'b>(mut args: &'a [&'b str], valued: &str) -> &'a [&'b str] {
     while let Some(option) = args.first().filter(|arg| arg.starts_with('-')) {
@@ -51,7 +12,8 @@ pub fn after_options<'a, 'b>(mut args: &'a [&'b str], valued: &str) -> &'a [&'b 
     args
 }
 
-fn is_short(arg: &str, letters: &str) -> bool {
+/// Whether `arg` is a cluster of short options that has one of `letters`.
+pub fn is_short(arg: &str, letters: &str) -> bool {
     let cluster = arg.strip_prefix('-').filter(|cluster| !cluster.starts_with('-'));
     cluster.is_some_and(|cluster| {
         cluster.chars().take_while(char::is_ascii_alphanumeric).any(|c| letters.contains(c))
@@ -59,7 +21,7 @@ fn is_short(arg: &str, letters: &str) -> bool {
 }
 
 /// Whether one of the short options `letters` is given, or a long one that starts with `long`.
-pub fn has_option(args: &[&str], letters: &str, long: &str) -> bool {
+fn has_option(args: &[&str], letters: &str, long: &str) -> bool {
     args.iter().take_while(|arg| **arg != "--").any(|arg| is_short(arg, letters) || arg.starts_with(long))
 }
 
@@ -77,27 +39,8 @@ pub fn operands<'a>(args: &[&'a str]) -> Vec<&'a str> {
 }
 
 /// git's subcommand and its arguments.
-pub fn git<'a, 'b>(args: &'a [&'b str]) -> &'a [&'b str] {
+fn git<'a, 'b>(args: &'a [&'b str]) -> &'a [&'b str] {
     after_options(args, "-C -c --git-dir --work-tree --namespace")
-}
-
-pub fn deletes_recursively(name: &str, args: &[&str]) -> bool {
-    match (name, git(args)) {
-        ("rm", _) => has_option(args, "rR", "--r"),
-        ("rimraf", _) => true,
-        ("find", _) => args.contains(&"-delete"),
-        ("rsync", _) => has_option(args, "", "--del"),
-        ("git", ["clean", args @ ..]) => {
-            has_option(args, "f", "--force") && !has_option(args, "n", "--dry-run")
-        }
-        ("git", ["rm", args @ ..]) => has_option(args, "r", "--recursive") && !args.contains(&"--cached"),
-        _ => false,
-    }
-}
-
-pub fn force_pushes(name: &str, args: &[&str]) -> bool {
-    let ("git", ["push", args @ ..]) = (name, git(args)) else { return false };
-    has_option(args, "f", "--force") || args.iter().any(|arg| arg.starts_with('+') || *arg == "--mirror")
 }
 
 /// Whether it runs reins, or stops or removes it by name.

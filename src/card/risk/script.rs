@@ -1,7 +1,8 @@
 //! Follows a script through its pipes, wrappers and inner shells to the programs that it runs.
 
 use super::programs::{self, CodeSource};
-use super::{Flag, RiskScanner};
+use super::{Flag, RiskScanner, rules, wrappers};
+use crate::protocol::limits::PATH_BYTES;
 use crate::syntax::script::{Command, SUBSHELL, Word, is_assignment, is_shell, parse};
 
 /// What stands in a word for downloaded text. Read again as a script, it is a download again.
@@ -44,6 +45,10 @@ impl RiskScanner<'_> {
                 input.text = texts.join("\n");
             }
             let words: Vec<_> = words.iter().map(String::as_str).collect();
+            let prints_nothing =
+                matches!(words[..], [] | [":" | "true"] | ["do" | "then", ":"] | ["cat", "/dev/null"]);
+            let empties = prints_nothing && writes.iter().any(|path| !path.starts_with("/dev/"));
+            self.raise_if(empties, Flag::LooksDestructive);
             input.downloaded |= self.run(&words, &input);
             if input.downloaded {
                 self.downloads.extend(writes.iter().map(|path| file_name(path).to_owned()));
@@ -88,20 +93,27 @@ impl RiskScanner<'_> {
             program.contains(DOWNLOADED) || (program.contains('/') && self.downloads.contains(name));
         self.raise_if(fetched, Flag::DownloadToShell);
         self.raise_if(matches!(name, "sudo" | "sudoedit" | "doas" | "pkexec" | "run0" | "su"), Flag::Sudo);
-        if let Some((wrapper, args)) = programs::wrapper(name, args) {
-            let command = wrapper.command(args);
-            self.mentions(&args[..args.len() - command.len()]);
+        if let Some(command) = wrappers::command(name, args) {
+            let own = &args[..args.len() - command.len()];
+            self.mentions(own);
             self.raise_if(
                 name == "xargs" && input.tree && command.first() == Some(&"rm"),
                 Flag::RecursiveDelete,
             );
+            self.raise_if(name == "xargs" && command.first() == Some(&"rm"), Flag::LooksDestructive);
+            let is_script = command.iter().any(|word| word.contains([' ', '\n', ';', '$', '>', '|', '&']));
             return match name {
-                "eval" | "ssh" | "watch" => self.nested(&command.join(" ")),
-                _ => self.run(command, input),
+                "ssh" if command.is_empty() => self.nested(&input.text),
+                "eval" | "ssh" | "watch" | "adb" | "git" | "heroku" if is_script => {
+                    self.nested(&command.join(" "))
+                }
+                _ => self.run(&[wrappers::entrypoint(own).as_slice(), command].concat(), input),
             };
         }
-        self.raise_if(programs::deletes_recursively(name, args), Flag::RecursiveDelete);
-        self.raise_if(programs::force_pushes(name, args), Flag::ForcePush);
+        self.apply_rules(name, args, input);
+        if let Some(script) = wrappers::script(name, args) {
+            self.nested(&script);
+        }
         self.raise_if(programs::acts_on_reins(name, args), Flag::Reins);
         self.raise_if(matches!(name, "ssh-keygen" | "ssh-add" | "ssh-copy-id"), Flag::SshKeys);
         let configures =
@@ -129,6 +141,27 @@ impl RiskScanner<'_> {
             _ => return programs::code(name, args).is_some_and(|code| self.interpreter(name, code, input)),
         }
         false
+    }
+
+    /// Looks a program up in the table, and also the tool or script that it starts.
+    fn apply_rules(&mut self, name: &str, args: &[&str], input: &Stdin) {
+        let plain_name = |program: &str| {
+            let name = file_name(program).to_ascii_lowercase();
+            name.split('@').next().unwrap_or_default().trim_end_matches(".exe").to_owned()
+        };
+        // A shell's text is scanned as a script, and a long input is paid for each time that it is read.
+        let is_read = !is_shell(name) && (0..input.text.len() / PATH_BYTES).all(|_| self.budget.word());
+        if is_read {
+            self.raised.extend(rules::flags(&plain_name(name), args, &input.text));
+        }
+        if let Some([tool, args @ ..]) =
+            wrappers::launched(name, args).filter(|_| !matches!(args, ["-c" | "-n", ..]))
+        {
+            self.raised.extend(rules::flags(&plain_name(tool), args, ""));
+        }
+        if let Some(args) = wrappers::package_script(name, args) {
+            self.raised.extend(rules::flags("npm-script", args, ""));
+        }
     }
 
     fn interpreter(&mut self, name: &str, code: CodeSource, input: &Stdin) -> bool {

@@ -47,6 +47,21 @@ fn a_recursive_delete_is_flagged_however_it_is_wrapped() {
             "case a in a) rm -r x;; esac",
             "ssh host 'rm -r x'",
             "docker exec -it box rm -r x",
+            "docker compose -f a.yml exec -T app rm -rf x",
+            "docker run --rm -v /:/host -e A=1 alpine rm -rf x",
+            "docker run --entrypoint rm alpine -rf x",
+            "kubectl -n prod exec -it api-0 -c app -- sh -c 'rm -r x'",
+            "trap 'rm -rf \"$work\"' EXIT",
+            "function f { rm -rf x; }; f",
+            "function f() { rm -rf x; }",
+            "ssh host <<EOF\nrm -r x\nEOF",
+            "vagrant ssh -c 'rm -r x'",
+            "git submodule foreach 'git clean -fd'",
+            "Remove-Item -Recurse -Force src",
+            "pwsh -Command 'remove-item src -recurse'",
+            "cmd /c rd /s /q x",
+            "python3 -c 'import shutil; shutil.rmtree(\"x\")'",
+            "rm -rf x --help",
         ],
     );
 }
@@ -64,6 +79,92 @@ fn a_force_push_is_flagged() {
             "git -c a=b --no-pager push --mirror",
         ],
     );
+}
+
+#[test]
+fn each_kind_of_loss_has_its_flag() {
+    let kinds: [(&str, &[&str]); 8] = [
+        (
+            "discards_work",
+            &[
+                "git reset --hard origin/main",
+                "git checkout -- .",
+                "git checkout a.ts",
+                "git -C x restore a",
+                "git stash drop",
+            ],
+        ),
+        (
+            "deletes_branch",
+            &[
+                "git branch -D x",
+                "git push origin --delete main",
+                "git push origin :x",
+                "git branch --merged | xargs git branch -d",
+            ],
+        ),
+        (
+            "drops_data",
+            &[
+                "aws --profile p s3 rm s3://b --recursive",
+                "psql -c 'DROP  TABLE a'",
+                "echo 'truncate a;' | mysql db",
+                "sqlite3 a.db <<EOF\n-- start again\nDELETE\nFROM a;\nEOF",
+                "psql -c 'update a set b = 1'",
+                "redis-cli -h a FLUSHALL",
+                "docker compose exec db dropdb app",
+                "docker compose down -v",
+                "python manage.py flush",
+                "npx prisma@5 migrate reset",
+                "yarn prisma migrate reset",
+                "npm run db:reset",
+                "bin/rails db:drop",
+                "mongosh --eval 'db.a.drop()'",
+            ],
+        ),
+        (
+            "destroys_resources",
+            &[
+                "terraform -chdir=a destroy",
+                "kubectl -n a delete ns b",
+                "helm uninstall a",
+                "aws ec2 terminate-instances",
+                "gcloud sql instances delete a",
+                "docker system prune -af",
+                "kubectl delete pod a --dry-run=none",
+            ],
+        ),
+        (
+            "wipes_disk",
+            &["mkfs.ext4 /dev/sdb1", "wipefs -a /dev/sdb", "diskutil eraseDisk APFS a disk2", "shred -u key"],
+        ),
+        (
+            "publishes",
+            &[
+                "npm publish",
+                "cargo publish -p a",
+                "python -m twine upload dist/*",
+                "docker push a/b",
+                "gh release create v1",
+                "npm run deploy:prod",
+            ],
+        ),
+        ("disrupts_system", &["reboot", "crontab -r", "kill -9 -1", "iptables -F"]),
+        (
+            "looks_destructive",
+            &[
+                "newtool cluster destroy a",
+                "./scripts/reset-db.sh",
+                "bash nuke.sh",
+                "make db-reset",
+                "curl -X DELETE https://a/b",
+                "rm *",
+            ],
+        ),
+    ];
+    kinds.into_iter().for_each(|(id, commands)| raise(id, commands));
+    raise("wipes_disk outside_project", &["dd if=a of=/dev/sda", "cat a.img > /dev/mmcblk0"]);
+    assert_eq!(ids(card("mcp__db__run", Subject::Other, json!({"sql": "drop table a"}))), "drops_data");
 }
 
 #[test]
@@ -109,7 +210,8 @@ fn a_write_outside_the_project_is_flagged() {
             "cp -t /opt a b",
             "mv /opt/a .",
             "sed -i s/a/b/ /etc/x",
-            "dd if=a of=/dev/sda",
+            "dd if=a of=/opt/a",
+            "cp a /tmp/../etc/",
             "curl -sLo /opt/x y",
             "tar xzf a -C /opt",
             "git config --global a.b c",
@@ -192,6 +294,30 @@ fn everyday_commands_raise_nothing() {
             "echo x > \"$OUT\"",
             "ssh host uptime",
             "diff <(ls) <(ls ..)",
+            "make > /tmp/build.log; cp a /var/tmp/b; mkdir -p /private/tmp/x",
+            "cp a /tmp/",
+            "git checkout main",
+            "git checkout -b release/1.2",
+            "git restore --staged a.rs",
+            "git commit -m 'drop table users'",
+            "git reset --soft HEAD~1",
+            "git branch -a --merged",
+            "grep -rn 'DELETE FROM' src",
+            "psql -c 'select * from deleted_users'",
+            "psql -c 'update a set b = 1 where id = 2'",
+            "kubectl get pods delete-me",
+            "kubectl delete pod a --dry-run=client",
+            "terraform plan -destroy",
+            "terraform destroy --help",
+            "npm publish --dry-run",
+            "npm uninstall left-pad",
+            "npm run build",
+            "docker run --rm -it alpine ls",
+            "docker compose down",
+            "aws s3 ls s3://b",
+            "fdisk -l /dev/sda",
+            "pytest -k delete",
+            "trap - EXIT",
         ],
     );
 }

@@ -2,6 +2,7 @@
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
+import { hostname } from "node:os";
 import { join } from "node:path";
 import { after, suite, test } from "node:test";
 import * as phone from "./support/phone.js";
@@ -21,7 +22,7 @@ const toggle = (page, name) => page.getByRole("switch", { name });
 const held = ({ home }) => JSON.parse(readFileSync(join(home, ".reins/push"), "utf8")).registrations[0];
 
 const assertPlain = ({ title, body, buttons }, wanted = "An agent needs you") =>
-  assert.deepEqual([title, body, buttons], [wanted, "", []]);
+  assert.deepEqual([title, body, buttons], [wanted, hostname(), []]);
 
 /** A phone whose alerts are on. @param {import("node:test").TestContext} t */
 async function subscribed(t, firstStatus = 201) {

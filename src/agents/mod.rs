@@ -9,6 +9,9 @@
 //! | [`hooks`] | Hook payload in and reply out, from the agent's table of events |
 //! | [`plugin`] | What agents with a plugin in place of hooks share |
 //! | [`install`] | Hook entries, plugin files and receipts; finding an agent's program and version |
+//! | [`snapshot`] | Whether the files on a card have changed since |
+//! | `profiles` | The config folders that an agent is used with |
+//! | [`skipped`] | A record of the events that reins had to pass over |
 //! | [`transcript`] | Reading chats from JSON lines |
 //! | [`record`] | What a transcript and child processes say of turns and calls |
 //! | [`steering`] | How a message or a stop reaches an agent |
@@ -20,7 +23,10 @@ pub mod install;
 mod origin;
 mod patch;
 pub mod plugin;
+mod profiles;
 pub mod record;
+pub mod skipped;
+pub mod snapshot;
 mod spec;
 pub mod steering;
 pub mod surrogates;

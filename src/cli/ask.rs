@@ -56,7 +56,7 @@ pub fn run(args: &AskArgs) -> ExitCode {
 
 /// Puts a question to the phone, and waits for `timeout` or else as for any holding request.
 pub fn ask(paths: &Paths, text: &str, timeout: Option<Duration>) -> Result<Option<Verdict>> {
-    shim::exchange(paths, shim::dial(paths)?, question(text, timeout), text.len())
+    shim::exchange(paths, shim::dial(paths)?, question(text, timeout), text.len(), &|_, _| None)
 }
 
 fn question(text: &str, timeout: Option<Duration>) -> Opening {

@@ -1,7 +1,7 @@
 //! `reins install-hooks` and `reins uninstall-hooks`.
 
 use super::out;
-use crate::agents::install::Gate;
+use crate::agents::install::{Gate, Wiring};
 use crate::agents::{self, Agent};
 use crate::card;
 use crate::syntax;
@@ -25,7 +25,8 @@ pub struct Install {
 
 /// Take reins out of an agent's settings
 ///
-/// What install-hooks added goes, and everything else stays as it is.
+/// What install-hooks added goes, and everything else stays as it is. It does so in every profile that was
+/// wired, unless a variable such as CLAUDE_CONFIG_DIR names one.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  reins uninstall-hooks --dry-run")]
 pub struct Uninstall {
@@ -67,6 +68,9 @@ pub struct Report {
     #[serde(skip_serializing_if = "Option::is_none")]
     diff: Option<String>,
     pub notes: Vec<String>,
+    /// What an uninstall did in the agent's other profiles.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    others: Vec<Report>,
 }
 
 pub fn install(args: &Install) -> Result<()> {
@@ -78,18 +82,40 @@ pub fn uninstall(args: &Uninstall) -> Result<()> {
 }
 
 fn run(action: WiringAction, options: &WiringOptions) -> Result<()> {
-    let report = apply(options.agent, &Paths::from_env()?, action, options.dry_run)?;
+    let (agent, paths) = (options.agent, Paths::from_env()?);
+    let mut report = apply(&agent.wiring(&paths), &paths, action, options.dry_run)?;
+    let mut failure = Ok(());
+    for other in other_wirings(agent, &paths, action) {
+        // A variable that moves the agent's folder names one profile.
+        if agent.config_dir(&paths) != agent.default_config_dir(&paths) {
+            report.notes.push(format!(
+                "{} stays wired; with no variable that moves its folder, this unwires every profile",
+                other.file.display()
+            ));
+            continue;
+        }
+        match apply(&other, &paths, action, options.dry_run) {
+            Ok(other) => report.others.push(other),
+            Err(cause) => failure = Err(cause),
+        }
+    }
     if options.json {
         out::json(&report)
     } else {
-        report.print()
+        [&report].into_iter().chain(&report.others).for_each(Report::print)
     }
-    Ok(())
+    failure
 }
 
-/// Wires or unwires one agent, and prints nothing.
-pub fn apply(agent: &'static Agent, paths: &Paths, action: WiringAction, dry_run: bool) -> Result<Report> {
-    let wiring = agent.wiring(paths);
+/// What an uninstall has to undo besides the config folder that the environment names.
+pub fn other_wirings(agent: &'static Agent, paths: &Paths, action: WiringAction) -> Vec<Wiring> {
+    let is_to_undo = |wiring: &Wiring| matches!(action, WiringAction::Uninstall) && wiring.may_hold_reins();
+    agent.wirings(paths).into_iter().skip(1).filter(is_to_undo).collect()
+}
+
+/// Wires or unwires one config folder of an agent, and prints nothing.
+pub fn apply(wiring: &Wiring, paths: &Paths, action: WiringAction, dry_run: bool) -> Result<Report> {
+    let agent = wiring.agent;
     let rewrite = match action {
         WiringAction::Install(gate) => wiring.install(paths, gate, dry_run)?,
         WiringAction::Uninstall => wiring.uninstall(paths, dry_run)?,
@@ -109,6 +135,7 @@ pub fn apply(agent: &'static Agent, paths: &Paths, action: WiringAction, dry_run
         gate: rewrite.gate,
         diff,
         notes: rewrite.notes,
+        others: Vec::new(),
     })
 }
 

@@ -24,6 +24,9 @@ pub struct Calls {
     /// Calls that a gate has held already.
     gated: Vec<(Worker, Call)>,
     unsettled: Vec<Unsettled>,
+    /// The calls that were allowed at a gate, as their cards showed them.
+    #[serde(skip)]
+    pub gate_allows: Vec<(RequestId, Call)>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -83,7 +86,9 @@ impl Calls {
 
     /// Whether a gate has held this call. It says so once.
     pub fn take_gated(&mut self, worker: &Worker, call: &Call) -> bool {
-        self.gated.extract_if(.., |(other, gated)| other.is(worker) && gated.is(call)).next().is_some()
+        // A call keeps its id when another hook changes its input, and the gate has not shown that.
+        let is_it = |gated: &Call| gated.is(call) && gated.key == call.key;
+        self.gated.extract_if(.., |(other, gated)| other.is(worker) && is_it(gated)).next().is_some()
     }
 
     pub fn remember(&mut self, unsettled: Unsettled) {
@@ -99,8 +104,8 @@ impl Calls {
         let is_current = |ended: &&Unsettled| ended.until.is_none();
         Self {
             known: self.known.iter().filter(|known| is_running && !known.is_over).cloned().collect(),
-            gated: Vec::new(),
             unsettled: self.unsettled.iter().filter(is_current).cloned().collect(),
+            ..Self::default()
         }
     }
 

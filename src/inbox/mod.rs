@@ -21,6 +21,7 @@ pub mod summary;
 mod tests;
 mod turns;
 mod twins;
+mod unused_allows;
 mod waking;
 
 pub use desk::{Observation, Probe};

@@ -32,6 +32,9 @@ impl Inbox {
     }
 
     fn follow_calls(&mut self, id: &SessionId, source: &Source, event: &Event, now: Now) {
+        if let Event::ToolFinished(call) | Event::ToolFailed { call, .. } = event {
+            self.check_gate_allow(source, call);
+        }
         let mut tell = |call, sign| self.take_evidence((id, &source.worker), call, sign, now.unix_ms, now);
         match event {
             Event::ToolFinished(call) => tell(call, Sign::Finished),

@@ -129,19 +129,29 @@ impl NewRequest {
     /// Whether a verdict has counted as soon as its shim has it. While a hook holds a call the desk cannot
     /// answer first and nothing overrules a deny, but a rule or another hook can overrule an allow.
     fn is_decided_by(&self, outcome: Outcome) -> bool {
-        self.wait == Wait::Holding && (outcome == Outcome::Denied || self.source.record == RecordKind::None)
+        (self.wait == Wait::Holding && outcome == Outcome::Denied)
+            || (self.has_no_evidence() && !self.changes_files())
+    }
+
+    /// Whether nothing but its shim will tell if an allow counted.
+    pub fn has_no_evidence(&self) -> bool {
+        self.wait == Wait::Holding && self.source.record == RecordKind::None
     }
 }
 
 impl Inbox {
+    pub fn has_room(&self, request: &NewRequest) -> bool {
+        self.requests.len() < limits::OPEN_REQUESTS && self.open_bytes + request.bytes <= limits::OPEN_BYTES
+    }
+
     /// Opens a request, unless the rules say to return at once.
     pub fn open(&mut self, mut request: NewRequest, now: Now) -> Option<RequestId> {
         let held_before = self.track(&request.source, now).is_some_and(|session| {
             request.source.title = session.own.title.clone();
             session.asks(&request, now)
         });
-        let has_room = self.requests.len() < limits::OPEN_REQUESTS
-            && self.open_bytes + request.bytes <= limits::OPEN_BYTES;
+        self.check_gate_allow(&request.source, &request.call);
+        let has_room = self.has_room(&request);
         let attached = self.any_attached(now);
         // The clients that an earlier daemon showed it to are on their way back.
         let has_audience = self.paired || attached || request.source.first_said.is_some();
@@ -333,6 +343,9 @@ impl Inbox {
         let request = &open.request;
         self.open_bytes -= request.bytes;
         let confirmed = ending.verdict.is_none() || request.is_decided_by(outcome);
+        if request.gate && outcome == Outcome::Allowed {
+            self.note_gate_allow(&open.id, request);
+        }
         let left_by_a_phone = outcome == Outcome::Desk && ending.by.is_some();
         let goes_to_the_desk = outcome == Outcome::Expired
             || left_by_a_phone

@@ -292,6 +292,15 @@ pub enum Reply {
     Over,
 }
 
+/// What a shim sends after an allow for a change to files, once it has compared them with the card.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FileCheck {
+    Unchanged,
+    /// The allow is not used.
+    Changed,
+}
+
 /// A person's answer.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -44,8 +44,18 @@ pub const UNTIMED_DIFF_LINES: usize = 1000;
 pub const EDITED_BYTES: usize = 64 * MIB;
 /// Lines compared to find where an edit goes. Past it, a card shows the edit itself.
 pub const MATCHED_LINES: usize = 4_000_000;
-/// How far back a transcript is searched for the settings of its newest turn.
+/// How far back a transcript is searched for the settings of its newest turn, or the point of a rewind.
 pub const TURN_SEARCH_BYTES: usize = 32 * MIB;
+/// How many earlier files a conversation is followed back through.
+pub const TRANSCRIPT_FILES: usize = 64;
+/// Agents' config and transcript folders on record, beside the default ones.
+pub const PROFILES: usize = 128;
+/// Kinds of skipped event on record.
+pub const SKIPS: usize = 32;
+/// The least time between two records of one kind of skip.
+pub const SKIP_INTERVAL: Duration = Duration::from_secs(60);
+/// How long `doctor` reports a skip.
+pub const SKIP_KEPT_FOR: Duration = Duration::from_secs(72 * 3600);
 /// Markdown that is rendered. Past it, or past that many tags and runs of text, it is shown as it was written.
 pub const MARKDOWN_BYTES: usize = 512 * KIB;
 pub const MARKDOWN_PARTS: usize = 50_000;

@@ -4,7 +4,7 @@
 use super::backlog::Backlog;
 use super::relay::{Describe, ToPlugin};
 use super::waiting::Pending;
-use super::{await_close, checkout, deliver, dial};
+use super::{await_close, checkout, deliver, dial, record_if_too_large};
 use crate::agents::plugin::PluginRequest;
 use crate::pairing::channel::Channel;
 use crate::protocol::hook::{Event, Opening, Origin};
@@ -100,10 +100,13 @@ impl JobRunner {
         size: usize,
         open: impl Fn(&Opening) -> Option<Channel>,
     ) {
-        let PluginRequest { origin, ask, draws_dialog, reply } = request;
+        let PluginRequest { origin, ask, draws_dialog, reply, redraw } = request;
         let dialog = draws_dialog.then(|| (self.describe)(&ask, &origin, &self.paths.home));
         let opening = Opening::Ask(origin, ask);
-        let Some(mut channel) = open(&opening) else { return ToPlugin::Done { id, reply: None }.print() };
+        let Some(mut channel) = open(&opening) else {
+            ToPlugin::Done { id, reply: None }.print();
+            return record_if_too_large(&self.paths, &opening);
+        };
         ToPlugin::Taken { id, ms: ASK_TIMEOUT.as_millis(), dialog }.print();
         let connection = Arc::new(Mutex::new(Some(channel.wire().clone())));
         let (paths, current) = (self.paths.clone(), connection.clone());
@@ -125,6 +128,7 @@ impl JobRunner {
                 size,
                 is_prompt_open: &is_prompt_open,
                 on_grant: &mut on_grant,
+                redraw: &|_, ask| redraw(ask),
             };
             ToPlugin::Done { id, reply: pending.verdict(channel).map(reply) }.print();
         });

@@ -9,9 +9,10 @@ mod forwarder;
 pub mod relay;
 mod waiting;
 
+use crate::agents::skipped::{self, SkipReason};
 use crate::agents::{self, Agent, Hook, surrogates};
 use crate::pairing::channel::{Channel, Dialing};
-use crate::protocol::hook::{Opening, Origin, Reply, Verdict};
+use crate::protocol::hook::{Ask, Opening, Origin, Reply, Subject, Verdict};
 use crate::protocol::limits;
 use crate::sys::paths::Paths;
 use crate::sys::process::Process;
@@ -28,27 +29,33 @@ pub fn run(agent: &'static Agent, event: &str, watch: bool) -> Result<Option<Str
     // Read first, daemon or not: an agent complains of a hook that leaves its payload unread.
     let payload = read_payload()?;
     let paths = Paths::from_env()?;
+    let skip = |reason| skipped::record(&paths, agent.name, event, reason);
+    if payload.len() > limits::PAYLOAD_BYTES {
+        skip(SkipReason::TooLarge);
+        return Err(format!("the payload is larger than {} bytes", limits::PAYLOAD_BYTES).into());
+    }
     let dialing = dial(&paths)?;
     let hook = Hook { paths: &paths, event, watch, payload: &payload };
     if let Some(verdict) = agent.carried_over(&hook) {
         return agent.reply(&hook, verdict).map(Some);
     }
-    let Some(opening) = agent.read(&hook)? else { return Ok(None) };
-    let verdict = exchange(&paths, dialing, opening, payload.len())?;
+    let Some(opening) = agent.read(&hook).inspect_err(|_| skip(SkipReason::Unreadable))? else {
+        return Ok(None);
+    };
+    let verdict =
+        exchange(&paths, dialing, opening, payload.len(), &|origin, _| agent.redraw(&hook, &origin.cwd))?;
     verdict.map(|verdict| agent.reply(&hook, verdict)).transpose()
 }
 
+/// Stops one byte past the limit.
 fn read_payload() -> Result<Vec<u8>> {
     const FAILED: &str = "cannot read the payload from stdin";
     let mut stdin = Wire::new(io::stdin().as_fd().try_clone_to_owned().context(FAILED)?);
     stdin.set_timeout(limits::ASK_TIMEOUT);
     let mut payload = Vec::with_capacity(8192);
     stdin.take(limits::PAYLOAD_BYTES as u64 + 1).read_to_end(&mut payload).context(FAILED)?;
-    if payload.len() > limits::PAYLOAD_BYTES {
-        return Err(format!("the payload is larger than {} bytes", limits::PAYLOAD_BYTES).into());
-    }
     // A payload that was saved by hand may start with a byte order mark.
-    if payload.starts_with("\u{feff}".as_bytes()) {
+    if payload.len() <= limits::PAYLOAD_BYTES && payload.starts_with("\u{feff}".as_bytes()) {
         payload.drain(..3);
     }
     surrogates::mend(&mut payload);
@@ -69,6 +76,7 @@ pub fn exchange(
     dialing: Dialing,
     mut opening: Opening,
     size: usize,
+    redraw: &dyn Fn(&Origin, &Ask) -> Option<Subject>,
 ) -> Result<Option<Verdict>> {
     if let Opening::Report(origin, _) | Opening::Ask(origin, _) = &mut opening {
         checkout::describe(origin);
@@ -84,9 +92,19 @@ pub fn exchange(
         let status = (agents::named(&agent)?.desk_status)(status_file.as_ref()?, session.as_ref()?);
         status.map(|status| is_alive && status.prompting)
     };
-    let channel = deliver(dialing, &opening, size, limits::ASK_TIMEOUT)?;
-    Ok(Pending { paths, opening, size, is_prompt_open: &is_prompt_open, on_grant: &mut |_, _| {} }
+    let channel = deliver(dialing, &opening, size, limits::ASK_TIMEOUT)
+        .inspect_err(|_| record_if_too_large(paths, &opening))?;
+    Ok(Pending { paths, opening, size, is_prompt_open: &is_prompt_open, on_grant: &mut |_, _| {}, redraw }
         .verdict(channel))
+}
+
+/// For a request that could not be sent. With its files' content, it can be larger than its payload was.
+fn record_if_too_large(paths: &Paths, opening: &Opening) {
+    if let Opening::Ask(origin, _) = opening
+        && serde_json::to_vec(opening).is_ok_and(|json| json.len() > limits::FRAME_BYTES)
+    {
+        skipped::record(paths, &origin.agent, "request", SkipReason::TooLarge);
+    }
 }
 
 /// Waits for the daemon to have noted a report, which keeps one session's events in order.

@@ -5,7 +5,8 @@
 
 use super::control::ControlChannel;
 use super::forwarder::{Forwarder, Job};
-use crate::agents::plugin::{Listener, ListenerOutput};
+use crate::agents::plugin::ListenerOutput;
+use crate::agents::skipped::{self, SkipReason};
 use crate::agents::{Agent, surrogates};
 use crate::protocol::chat::{Order, OrderReply, RelayMessage};
 use crate::protocol::hook::{Ask, Event, Origin};
@@ -32,6 +33,8 @@ enum FromPlugin<'a> {
         #[serde(borrow)]
         payload: &'a RawValue,
     },
+    /// An event that was too large to send.
+    Oversized { name: String },
     /// The plugin waits no longer.
     Cancel { id: u64 },
     /// The plugin has carried out an order, unless there is an `error`.
@@ -64,12 +67,17 @@ pub fn run(agent: &'static Agent, describe: Describe) -> Result<()> {
     let mut listener =
         agent.listener(&paths).ok_or(Error::fixed("this agent has no plugin", "name one of its events"))?;
     let (forwarder, forwarding) = Forwarder::start(paths.clone(), describe);
-    let control = ControlChannel::start(paths, forwarder.clone());
+    let control = ControlChannel::start(paths.clone(), forwarder.clone());
+    let skip = |event: &str, reason| skipped::record(&paths, agent.name, event, reason);
     while let Some(line) = read_line() {
         match serde_json::from_slice(&line) {
             Ok(FromPlugin::Event { name, id, payload }) => {
-                handle_event(&mut *listener, &forwarder, &control, &name, id, payload.get())
+                let outputs = listener.handle(&name, payload.get());
+                let outputs =
+                    outputs.inspect_err(|_| skip(&name, SkipReason::Unreadable)).unwrap_or_default();
+                forward(outputs, &forwarder, &control, id, payload.get().len())
             }
+            Ok(FromPlugin::Oversized { name }) => skip(&name, SkipReason::TooLarge),
             Ok(FromPlugin::Cancel { id }) => forwarder.send(Job::Cancel(id), 0),
             Ok(FromPlugin::Obeyed { id, error, fetched }) => {
                 let fetched = fetched.unwrap_or_default();
@@ -98,26 +106,25 @@ fn read_line() -> Option<Vec<u8>> {
     line.ends_with(b"\n").then_some(line)
 }
 
-fn handle_event(
-    listener: &mut dyn Listener,
+fn forward(
+    outputs: Vec<ListenerOutput>,
     forwarder: &Forwarder,
     control: &ControlChannel,
-    name: &str,
     mut id: Option<u64>,
-    payload: &str,
+    size: usize,
 ) {
-    for step in listener.handle(name, payload).unwrap_or_default() {
+    for step in outputs {
         match step {
             ListenerOutput::Report(origin, event) => {
                 if matches!(event, Event::Ended) {
                     control.forget(&origin);
                 }
-                forwarder.send(Job::Report(origin, event), payload.len());
+                forwarder.send(Job::Report(origin, event), size);
             }
             ListenerOutput::Active(origin) => control.notify(origin),
             ListenerOutput::Ask(request) => {
                 if let Some(id) = id.take() {
-                    forwarder.send(Job::Ask(id, request), payload.len());
+                    forwarder.send(Job::Ask(id, request), size);
                 }
             }
         }

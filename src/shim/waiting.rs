@@ -1,9 +1,11 @@
 //! Sending a request and waiting for its verdict, across a restart of the daemon if the desk still prompts,
-//! or a script has time left.
+//! or a script has time left. An allow for files that have changed is not used, and the request is made again.
 
-use super::{deliver, dial};
+use super::{await_close, deliver, dial};
+use crate::agents::snapshot::FileSnapshot;
 use crate::pairing::channel::Channel;
-use crate::protocol::hook::{Opening, Reply, Verdict};
+use crate::protocol::Wait;
+use crate::protocol::hook::{Ask, FileCheck, Opening, Origin, Reply, Subject, Verdict};
 use crate::protocol::limits::{ASK_TIMEOUT, REDIAL_INTERVAL};
 use crate::sys::clock;
 use crate::sys::paths::Paths;
@@ -24,6 +26,8 @@ pub struct Pending<'a> {
     pub is_prompt_open: &'a dyn Fn() -> Option<bool>,
     /// Told of each wait that a daemon grants, and on which connection.
     pub on_grant: &'a mut dyn FnMut(Duration, &Wire),
+    /// Gives the request's subject from the files as they are now.
+    pub redraw: &'a dyn Fn(&Origin, &Ask) -> Option<Subject>,
 }
 
 impl Pending<'_> {
@@ -34,6 +38,7 @@ impl Pending<'_> {
             Opening::Ask(origin, _) => origin.timeout.map(|timeout| clock::now().saturating_add(timeout)),
             _ => None,
         };
+        let mut snapshot = self.snapshot();
         loop {
             match channel.receive() {
                 Ok(Reply::Granted { ms, resumable }) => {
@@ -42,11 +47,44 @@ impl Pending<'_> {
                     channel.wire().set_timeout(wait);
                     (self.on_grant)(wait, channel.wire());
                 }
+                Ok(Reply::Verdict(Verdict::Allow { .. }))
+                    if self.is_stale(snapshot.as_ref(), &mut channel) =>
+                {
+                    await_close(channel);
+                    channel = self.ask_with_new_card()?;
+                    (snapshot, resumable_until) = (self.snapshot(), None);
+                }
                 Ok(Reply::Verdict(verdict)) => return Some(verdict),
                 Ok(Reply::Over) => return None,
                 Err(_) => channel = self.ask_again(asked, resumable_until?, own_deadline)?,
             }
         }
+    }
+
+    fn snapshot(&self) -> Option<FileSnapshot> {
+        let Opening::Ask(origin, ask) = &self.opening else { return None };
+        matches!(ask.subject, Subject::Files(_)).then(|| FileSnapshot::take(origin, ask))
+    }
+
+    /// Whether a file has changed since the card was drawn. The daemon is told either way.
+    fn is_stale(&self, snapshot: Option<&FileSnapshot>, channel: &mut Channel) -> bool {
+        let (Some(snapshot), Opening::Ask(origin, ask)) = (snapshot, &self.opening) else { return false };
+        let check = if snapshot.is_current(origin, ask) { FileCheck::Unchanged } else { FileCheck::Changed };
+        channel.wire().set_timeout(ASK_TIMEOUT);
+        let _ = channel.send(&check);
+        check == FileCheck::Changed
+    }
+
+    /// `None` if the change was the call's own, made after the desk allowed it.
+    fn ask_with_new_card(&mut self) -> Option<Channel> {
+        let Opening::Ask(origin, ask) = &mut self.opening else { return None };
+        if ask.wait == Wait::Shared && (self.is_prompt_open)() == Some(false) {
+            return None;
+        }
+        (ask.subject, origin.first_said) = ((self.redraw)(origin, ask)?, None);
+        ask.details
+            .insert("Asked again".into(), "The file has changed since the card that you allowed".into());
+        deliver(dial(self.paths).ok()?, &self.opening, self.size, ASK_TIMEOUT).ok()
     }
 
     /// Sends the request, first made at `asked`, to the next daemon. With no word from the desk and no timeout of

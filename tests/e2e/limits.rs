@@ -188,6 +188,7 @@ fn the_request_after_the_last_that_fits_goes_to_the_desk_and_the_oldest_stream_m
     let mut shims: Vec<_> = (0..limits::OPEN_REQUESTS).map(ask).collect();
     home.hook(&bash("one too many"), ATTENDED).finish().assert_silent();
     assert_eq!(home.log().last().unwrap()["outcome"], "desk");
+    assert!(home.read(".reins/skipped").contains("too_many_requests"));
 
     let id = browser.get("/v1/events").event("request")["id"].take();
     browser.post("/v1/reply", &json!({"type": "answer", "id": id, "decision": "allow"})).ok();

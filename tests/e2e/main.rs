@@ -2,8 +2,10 @@
 
 mod access;
 mod adapters;
+mod allows;
 mod chat;
 mod chat_agents;
+mod chat_rewinds;
 mod claude;
 mod codex;
 mod connect;
@@ -28,6 +30,7 @@ mod other_versions;
 mod pairing;
 mod pi;
 mod ports;
+mod profiles;
 mod push;
 mod push_retries;
 mod requests;
@@ -37,6 +40,7 @@ mod service;
 mod sessions;
 mod setup;
 mod shim;
+mod skipped;
 mod slow_links;
 mod stored;
 mod support;

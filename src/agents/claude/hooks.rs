@@ -3,7 +3,7 @@
 //! An event that it does not know stops its TUI at a warning, so each names the first version that
 //! has it. All are synchronous: async hooks arrive out of order, and die when `-p` exits.
 
-use super::{CLAUDE, host};
+use super::{CLAUDE, gate, host};
 use crate::agents::hooks::{HookEvent, HookPayload, Hooks, Meaning};
 use crate::agents::install::version::Version;
 use crate::agents::origin;
@@ -15,15 +15,15 @@ use std::env;
 
 pub static HOOKS: Hooks = Hooks {
     events: &[
-        HookEvent::new("PermissionRequest", Meaning::Prompt).since(2, 0, 45),
+        HookEvent::new("PermissionRequest", Meaning::Prompt).since(2, 0, 45).read_by(gate::prompt),
         HookEvent {
             matcher: Some("Bash|Write|Edit"),
             timeout: Some(HOOK_TIMEOUT_SECS),
-            ..HookEvent::new("PreToolUse", Meaning::BeforeTool).since(1, 0, 38)
+            ..HookEvent::new("PreToolUse", Meaning::BeforeTool).since(1, 0, 38).read_by(gate::before_tool)
         },
-        HookEvent::new("PostToolUse", Meaning::ToolFinished).since(1, 0, 38),
+        HookEvent::new("PostToolUse", Meaning::ToolFinished).since(1, 0, 38).read_by(gate::calls_ended),
         HookEvent::new("PostToolUseFailure", Meaning::ToolFailed).since(2, 0, 56),
-        HookEvent::new("PostToolBatch", Meaning::BatchEnded).since(2, 1, 119),
+        HookEvent::new("PostToolBatch", Meaning::BatchEnded).since(2, 1, 119).read_by(gate::calls_ended),
         HookEvent::new("PermissionDenied", Meaning::ToolBlocked).since(2, 1, 89),
         HookEvent::new("Interrupt", Meaning::TurnInterrupted).since(2, 1, 335),
         HookEvent::new("UserPromptSubmit", Meaning::TurnStarted).since(1, 0, 54),
@@ -39,6 +39,8 @@ pub static HOOKS: Hooks = Hooks {
     off_switch: Some("disableAllHooks"),
     origin,
     adjust_request,
+    reply: gate::reply,
+    gate_verdict: Some(gate::stored_verdict),
     ..Hooks::BASE
 };
 

@@ -1,6 +1,7 @@
 //! Claude Code.
 
 mod edits;
+mod gate;
 mod hooks;
 mod host;
 mod keys;

@@ -68,6 +68,8 @@ pub fn running(paths: &Paths) -> Vec<Origin> {
             ..origin::of(&CLAUDE, &status.cwd?)
         })
     };
-    let files = CLAUDE.config_dir(paths).join("sessions").read_dir().into_iter().flatten().flatten();
+    let folders =
+        CLAUDE.config_dirs(paths).into_iter().filter_map(|folder| folder.join("sessions").read_dir().ok());
+    let files = folders.flatten().flatten();
     files.filter_map(|entry| session(entry.path())).collect()
 }

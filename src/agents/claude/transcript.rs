@@ -1,8 +1,8 @@
 //! Claude Code's transcript. Only the conversation is taken: other records hold whole system prompts.
 
 use super::TOOLS;
-use crate::agents::transcript::TranscriptFormat;
 use crate::agents::transcript::content::{self, list, string, text, unless_blank};
+use crate::agents::transcript::{RecordLinks, TranscriptFormat};
 use crate::protocol::chat::Said;
 use serde_json::Value;
 
@@ -11,8 +11,16 @@ pub const FORMAT: TranscriptFormat = TranscriptFormat {
     depth: 1,
     session: |name| (!name.starts_with("agent-")).then_some(name),
     read,
+    // The results of parallel calls are siblings, and all stay. So only a new message can branch.
+    links: Some(RecordLinks { id: "uuid", parent: "parentUuid", can_branch: is_message }),
+    is_dropped_at_stop: |line| is_message(line) && line["origin"]["kind"] == "human",
     ..TranscriptFormat::BASE
 };
+
+fn is_message(line: &Value) -> bool {
+    let is_result = list(&line["message"]["content"]).iter().any(|block| block["type"] == "tool_result");
+    line["type"] == "user" && line["isSidechain"] != true && line["rowSource"] != "harness" && !is_result
+}
 
 fn read(line: Value) -> Vec<Said> {
     let (content, attachment) = (&line["message"]["content"], &line["attachment"]);

@@ -6,7 +6,7 @@
 use super::host::{self, HostKind};
 use super::notes::Notes;
 use super::request;
-use crate::agents::hooks::{HookEvent, HookPayload, Hooks, Meaning, read};
+use crate::agents::hooks::{HookEvent, HookPayload, Hooks, Meaning, gate, read};
 use crate::agents::origin;
 use crate::protocol::hook::{Event, Opening, Origin};
 use crate::sys::Result;
@@ -63,12 +63,12 @@ fn before_tool(payload: &HookPayload, origin: Origin) -> Result<Option<Opening>>
 }
 
 fn tool_finished(payload: &HookPayload, origin: Origin) -> Result<Option<Opening>> {
-    let ids = [Some(request::call_id(payload)), request::parent_id(payload)];
-    Notes::forget(payload.hook.paths, |call| ids.iter().flatten().any(|id| *id == call.id));
+    let ids = [gate::call_id(payload)].into_iter().chain(request::parent_id(payload));
+    gate::forget(payload.hook.paths, &Vec::from_iter(ids));
     read::by_meaning(payload, origin)
 }
 
 fn turn_started(payload: &HookPayload, origin: Origin) -> Result<Option<Opening>> {
-    Notes::record_environment(payload.hook.paths, origin.pid.and_then(host::program));
+    Notes::record_program(payload.hook.paths, origin.pid.and_then(host::program));
     read::by_meaning(payload, origin)
 }

@@ -3,23 +3,16 @@
 //!
 //! A gate can only deny. Its allow is stored, and answers the prompt if Codex has one for that call.
 
-use super::notes::{GateState, Notes, StartedCall};
 use super::{PATCH_TOOL, SHELL_TOOL, transcript};
+use crate::agents::hooks::gate::{self, CallDigest, GateState, StartedCall};
 use crate::agents::hooks::{HookPayload, Meaning, read, reply};
-use crate::agents::strong_digest;
 use crate::agents::tools::{self, ToolInput};
 use crate::protocol::Silence;
 use crate::protocol::hook::{Ask, Call, Event, Opening, Origin, Verdict};
-use crate::sys::{Result, file};
-use serde_json::{Value, json};
-use std::path::Path;
+use crate::sys::Result;
+use serde_json::Value;
 
 const GATE_REACH: &str = "Codex will not ask again about this call, even to run it outside its sandbox";
-
-/// Empty in PermissionRequest.
-pub fn call_id(payload: &HookPayload) -> String {
-    payload.text("tool_use_id").unwrap_or_default()
-}
 
 /// On a patch that Codex has lifted out of a shell command: that command's id.
 pub fn parent_id(payload: &HookPayload) -> Option<String> {
@@ -54,13 +47,11 @@ pub fn start(payload: &HookPayload, origin: Origin) -> Result<Opening> {
     let is_patch = tool == PATCH_TOOL;
     let gated = !payload.hook.watch && (is_patch || tool == SHELL_TOOL);
     let parent = parent_id(payload).filter(|_| is_patch);
-    let inherited = parent.and_then(|parent| Some(Notes::load(paths).call(&parent)?.gate));
+    let inherited = parent.and_then(|id| Some(gate::started(paths).iter().find(|call| call.id == id)?.gate));
     if gated || is_patch {
-        let gate = inherited.unwrap_or(if gated { GateState::Unanswered } else { GateState::Ungated });
-        let started =
-            StartedCall { id: call_id(payload), digest: digest(payload)?, folder: origin.cwd.clone(), gate };
-        // If this fails, the prompt's card says that the folder is a guess, and no allow carries over.
-        let _ = Notes::update(paths, |notes| notes.calls.push(started.clone()));
+        let state = inherited.unwrap_or(if gated { GateState::Unanswered } else { GateState::Ungated });
+        let (id, folder) = (gate::call_id(payload), origin.cwd.clone());
+        gate::start(paths, &StartedCall { id, digest: digest(payload)?, folder, gate: state });
     }
     if !gated || inherited.is_some() {
         return Ok(Opening::Report(origin, Event::ToolStarted(call(payload)?)));
@@ -73,12 +64,12 @@ pub fn start(payload: &HookPayload, origin: Origin) -> Result<Opening> {
 /// PermissionRequest, for a call that no gate has allowed.
 pub fn prompt(payload: &HookPayload, mut origin: Origin) -> Result<Option<Opening>> {
     let (paths, digest) = (payload.hook.paths, digest(payload)?);
-    let mut equal = Notes::load(paths).calls;
+    let mut equal = gate::started(paths);
     equal.retain(|call| call.digest == digest);
     let mut folders: Vec<_> = equal.iter().map(|call| &call.folder).collect();
     folders.dedup();
     if let ([_], Some(oldest)) = (&folders[..], equal.first()) {
-        Notes::forget(paths, |call| call.id == oldest.id);
+        gate::forget(paths, std::slice::from_ref(&oldest.id));
     }
     if payload.text("transcript_path").is_some_and(|path| transcript::reviews_by_itself(paths, path.as_ref()))
     {
@@ -101,46 +92,25 @@ pub fn prompt(payload: &HookPayload, mut origin: Origin) -> Result<Option<Openin
     Ok(Some(Opening::Ask(origin, Box::new(ask))))
 }
 
-/// Uses up a gate's allow. `None` if an equal call without one is under way, since either could be asking.
 pub fn gate_verdict(payload: &HookPayload) -> Option<Verdict> {
-    let (paths, digest) = (payload.hook.paths, digest(payload).ok()?);
-    let allowed = |notes: &Notes| {
-        let mut equal = notes.calls.iter().filter(|call| call.digest == digest);
-        let oldest = notes.calls.iter().position(|call| call.digest == digest);
-        oldest.filter(|_| equal.all(|call| call.gate == GateState::Allowed))
-    };
-    allowed(&Notes::load(paths))?;
-    let used = Notes::update(paths, |notes| allowed(notes).map(|index| notes.calls.remove(index)));
-    used.ok()?.map(|_| Verdict::Allow { answers: Vec::new() })
+    gate::take_allow(payload.hook.paths, || digest(payload).ok())
 }
 
 pub fn reply(payload: &HookPayload, verdict: Verdict) -> Result<String> {
-    let (paths, id) = (payload.hook.paths, call_id(payload));
     match (payload.event.meaning, &verdict) {
-        (Meaning::BeforeTool, Verdict::Allow { .. }) => {
-            Notes::update(paths, |notes| {
-                if let Some(call) = notes.calls.iter_mut().rfind(|call| call.id == id) {
-                    call.gate = GateState::Allowed;
-                }
-            })?;
-            // Codex reports an allow from PreToolUse as a failed hook.
-            return Ok("{}".into());
+        // Codex reports an allow from PreToolUse as a failed hook.
+        (Meaning::BeforeTool, Verdict::Allow { .. }) => return gate::defer_allow(payload),
+        (Meaning::BeforeTool, Verdict::Deny { .. }) => {
+            gate::forget(payload.hook.paths, &[gate::call_id(payload)])
         }
-        (Meaning::BeforeTool, Verdict::Deny { .. }) => Notes::forget(paths, |call| call.id == id),
         _ => {}
     }
     reply::write(payload, verdict)
 }
 
-/// What PreToolUse and PermissionRequest have in common. An allow depends on it, hence a strong hash.
-fn digest(payload: &HookPayload) -> Result<String> {
-    let [session, turn, subagent, cwd] =
-        ["session_id", "turn_id", "agent_id", "cwd"].map(|name| payload.text(name));
-    let tool = payload.tool()?;
-    let folder = (tool != PATCH_TOOL).then(|| file::resolve(Path::new(&cwd.unwrap_or_default())));
-    let folder = folder.as_ref().map(|folder| folder.to_string_lossy());
-    let call = json!([session, turn, subagent, tool, folder, input(payload)?.0]);
-    Ok(strong_digest(call.to_string().as_bytes()))
+/// PermissionRequest names the wrong folder for a patch.
+fn digest(payload: &HookPayload) -> Result<CallDigest> {
+    Ok(CallDigest::new(payload, &input(payload)?.0, payload.tool()? != PATCH_TOOL))
 }
 
 fn ask(payload: &HookPayload, origin: &Origin) -> Result<Ask> {

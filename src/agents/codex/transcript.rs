@@ -18,15 +18,21 @@ pub const FORMAT: TranscriptFormat = TranscriptFormat {
     session: session_in,
     read,
     cwd_pointer: "/payload/cwd",
-    other_profiles: |paths| [vec![CODEX.default_config_dir(paths)], Notes::load(paths).homes].concat(),
+    base: Some(|first| {
+        let base = &first["payload"]["history_base"];
+        Some((format!("{}.jsonl", base["thread_id"].as_str()?), base["end_byte_offset"].as_u64()?))
+    }),
+    other_profiles: |paths| Notes::load(paths).homes,
+    ..TranscriptFormat::BASE
 };
 
 pub fn folders(paths: &Paths) -> TranscriptFolders {
     TranscriptFolders::new(&CODEX, FORMAT, paths)
 }
 
-/// The UUID that ends `rollout-<time>-<session>`.
+/// The session's UUID in `rollout-<time>-<session>`. After a rewind, the new file's name adds `_<UUID>`.
 pub fn session_in(name: &str) -> Option<&str> {
+    let name = name.get(..name.len().checked_sub(36)?)?.strip_suffix('_').unwrap_or(name);
     let id = name.get(name.len().checked_sub(36)?..)?;
     id.bytes().all(|byte| byte == b'-' || byte.is_ascii_hexdigit()).then_some(id)
 }

@@ -1,6 +1,7 @@
 //! Agents that run a command for each event, with JSON on stdin. An agent's [`Hooks`] lists its events and
 //! what each means. Payloads and replies are taken to be like Claude Code's, except where it says otherwise.
 
+pub mod gate;
 mod payload;
 pub mod read;
 pub mod reply;
@@ -9,10 +10,11 @@ pub use payload::HookPayload;
 
 use super::install::version::Version;
 use super::{Agent, Integration};
-use crate::protocol::hook::{Ask, Call, Opening, Origin, Verdict};
+use crate::protocol::hook::{Ask, Call, Opening, Origin, Subject, Verdict};
 use crate::protocol::limits::HOOK_TIMEOUT_SECS;
 use crate::sys::paths::Paths;
 use crate::sys::{Error, Result};
+use std::path::Path;
 
 /// One run of `reins hook`.
 pub struct Hook<'a> {
@@ -144,6 +146,9 @@ impl Agent {
     /// What to tell the daemon, if anything: a report or a request.
     pub fn read(&'static self, hook: &Hook) -> Result<Option<Opening>> {
         let payload = HookPayload::parse(self, hook)?;
+        if matches!(payload.event.meaning, Meaning::SessionStarted | Meaning::TurnStarted) {
+            let _ = self.record_profile(hook.paths, None);
+        }
         match (payload.hooks.origin)(&payload, read::origin(&payload)?) {
             Some(origin) => (payload.event.read)(&payload, origin),
             None => Ok(None),
@@ -153,6 +158,12 @@ impl Agent {
     /// What to print so that the agent follows a verdict on the request that `hook` made.
     pub fn reply(&'static self, hook: &Hook, verdict: Verdict) -> Result<String> {
         (self.hooks()?.reply)(&HookPayload::parse(self, hook)?, verdict)
+    }
+
+    /// The subject of the request that `hook` made, from the files as they are now.
+    pub fn redraw(&'static self, hook: &Hook, cwd: &Path) -> Option<Subject> {
+        let payload = HookPayload::parse(self, hook).ok()?;
+        Some(self.tools.subject(&payload.tool().ok()?, &mut payload.input().ok()?, cwd, &hook.paths.home))
     }
 
     /// A person's verdict at the gate, if this hook is the agent's own prompt for the same call.

@@ -25,7 +25,8 @@ pub fn write(payload: &HookPayload, verdict: Verdict) -> Result<String> {
     Ok(json!({"hookSpecificOutput": output}).to_string())
 }
 
-/// Questions and plans ignore an allow that does not repeat their input.
+/// Questions and plans ignore an allow that does not repeat their input. At the gate any allow repeats it, so
+/// that it does not cover what another hook has made of the input.
 fn updated_input(payload: &HookPayload, answers: Vec<Vec<String>>) -> Option<ToolInput> {
     match payload.tool_kind()? {
         ToolKind::Plan { .. } => payload.input().ok(),
@@ -40,6 +41,6 @@ fn updated_input(payload: &HookPayload, answers: Vec<Vec<String>>) -> Option<Too
             input.insert("answers".into(), Value::Object(answers.collect()));
             Some(input)
         }
-        _ => None,
+        _ => payload.input().ok().filter(|_| payload.event.meaning == Meaning::BeforeTool),
     }
 }

@@ -46,13 +46,23 @@ pub enum Trust {
 /// An agent, and the file that makes it run reins.
 pub struct Wiring {
     pub agent: &'static Agent,
+    pub config_dir: PathBuf,
     pub file: PathBuf,
 }
 
 impl Agent {
     /// Its wiring, in the config folder that this process's environment names.
     pub fn wiring(&'static self, paths: &Paths) -> Wiring {
-        Wiring { agent: self, file: self.config_dir(paths).join(self.wired_file) }
+        self.wiring_in(self.config_dir(paths))
+    }
+
+    /// That wiring, and then one for each other config folder that it is used with.
+    pub fn wirings(&'static self, paths: &Paths) -> Vec<Wiring> {
+        self.config_dirs(paths).into_iter().map(|folder| self.wiring_in(folder)).collect()
+    }
+
+    fn wiring_in(&'static self, config_dir: PathBuf) -> Wiring {
+        Wiring { agent: self, file: config_dir.join(self.wired_file), config_dir }
     }
 }
 
@@ -101,6 +111,11 @@ impl Wiring {
     pub fn status(&self, paths: &Paths) -> WiringStatus {
         let version = Version::of(self.agent, paths);
         WiringStatus { state: self.state(version).unwrap_or_else(|why| WiringState::Broken { why }), version }
+    }
+
+    /// Whether the file has anything of ours, or cannot be read to tell.
+    pub fn may_hold_reins(&self) -> bool {
+        !matches!(self.state(None), Ok(WiringState::NotWired | WiringState::Foreign))
     }
 
     /// Whether the agent runs some reins. Unlike [`Self::status`], it starts nothing.
@@ -155,7 +170,11 @@ impl Wiring {
             Ok((Rewrite { before: text.map(String::from), after, gate: Some(gate), notes }, receipt))
         };
         let (planned, receipt) = plan(self.text()?.as_deref()).map_err(|cause| self.refusal(cause))?;
-        if dry_run || planned.after == planned.before {
+        if dry_run {
+            return Ok(planned);
+        }
+        self.agent.record_profile(paths, None)?;
+        if planned.after == planned.before {
             return Ok(planned);
         }
         // The receipt goes first, so that a crash in between leaves no install without one.
@@ -185,6 +204,7 @@ impl Wiring {
             return Ok(planned);
         }
         let done = self.rewrite(plan)?;
+        self.agent.forget_profile(paths, &self.config_dir)?;
         InstallReceipt::default().save(paths, &real)?;
         receipt.remove_folders(&real);
         Ok(done)

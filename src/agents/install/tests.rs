@@ -6,7 +6,7 @@ use std::fs;
 fn wiring(home: &Path, integration: Integration) -> (Wiring, Paths) {
     let agent =
         Box::leak(Box::new(Agent { command: "no-such-agent", name: "a", integration, ..Agent::BASE }));
-    (Wiring { agent, file: home.join("a/b/file") }, Paths::under(home.into()))
+    (Wiring { agent, config_dir: home.join("a"), file: home.join("a/b/file") }, Paths::under(home.into()))
 }
 
 #[test]

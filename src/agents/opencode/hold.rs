@@ -89,8 +89,9 @@ pub fn request(
     let gate = silence != Silence::Denied;
     let ask = Ask { call: tool.call.clone(), subject, details, reason, wait: Wait::Holding, silence, gate };
     let allowed = json!({"grants": grants});
-    Some(PluginRequest::new(&session.origin, ask, |verdict| match verdict {
+    let request = PluginRequest::new(&session.origin, ask, |verdict| match verdict {
         Verdict::Allow { .. } => allowed,
         Verdict::Deny { message } => json!({"denial": denial(message)}),
-    }))
+    });
+    Some(request.redrawn_from(TOOLS, &tool.args, &folders.directory, &folders.home))
 }

@@ -62,7 +62,9 @@ async function runOrder(client, order) {
       state: state && { ...state, attachments: undefined, metadata: { exit: state.metadata?.exit } },
     });
     const unread = order.earlier ? [] : unanswered(data);
-    const read = data.filter((/** @type {any} */ one) => !unread.includes(one));
+    // What /undo has taken back stays in the list until the next prompt.
+    const undone = (await succeeded(session.get({ path }))).data.revert?.messageID;
+    const read = data.filter((/** @type {any} */ one) => !unread.includes(one) && !(one.info.id >= undone));
     const messages = read.map((/** @type {any} */ { info, parts }) => ({
       info: { ...info, summary: info.summary === true },
       parts: parts.map(slim),

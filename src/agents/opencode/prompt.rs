@@ -53,10 +53,23 @@ pub fn request(session: &OpenCodeSession, asked: PromptEvent) -> PluginRequest {
     };
     let ask =
         Ask { call, subject, details, reason, wait: Wait::Shared, silence: Silence::Prompts, gate: false };
-    PluginRequest::new(&session.origin, ask, move |verdict| match permission {
+    let request = PluginRequest::new(&session.origin, ask, move |verdict| match permission {
         Some(_) => answer_permission(&id, verdict),
         None => answer_question(&id, &questions, verdict),
-    })
+    });
+    let cwd = session.origin.cwd.clone();
+    PluginRequest { redraw: Box::new(move |ask| redraw(ask, &cwd)), ..request }
+}
+
+/// OpenCode works out a file's new content before it asks, and writes that over whatever the file has become.
+fn redraw(ask: &Ask, cwd: &Path) -> Option<Subject> {
+    let Subject::Files(files) = &ask.subject else { return None };
+    let mut reader = FileReader::new(cwd);
+    let overwrite = |file: &FileChange| {
+        let (_, content) = file.change.texts()?;
+        Some(reader.change(file.path.clone(), |before| Change::Write { before, content }))
+    };
+    files.iter().map(overwrite).collect::<Option<_>>().map(Subject::Files)
 }
 
 fn answer_permission(id: &str, verdict: Verdict) -> Value {

@@ -1,6 +1,6 @@
 //! The events of one Pi session. A turn ends at `agent_settled`: Pi may retry after an `agent_end`.
 
-use super::{PI, request};
+use super::{PI, request, transcript};
 use crate::agents::plugin::{self, ListenerOutput, parse};
 use crate::protocol::SessionId;
 use crate::protocol::hook::{Call, Event, Origin};
@@ -8,11 +8,10 @@ use crate::sys::Result;
 use crate::sys::paths::Paths;
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-#[derive(Default)]
 pub struct PiListener {
-    home: PathBuf,
+    paths: Paths,
     origin: Origin,
     working: bool,
     /// The model's last reply in this turn.
@@ -61,7 +60,7 @@ impl PiMessage {
 
 impl PiListener {
     pub fn new(paths: &Paths) -> Self {
-        Self { home: paths.home.clone(), ..Self::default() }
+        Self { paths: paths.clone(), origin: Origin::default(), working: false, reply: PiMessage::default() }
     }
 
     fn end_turn(&mut self, aborted: bool) -> Event {
@@ -79,6 +78,11 @@ impl plugin::Listener for PiListener {
     fn handle(&mut self, event: &str, text: &str) -> Result<Vec<ListenerOutput>> {
         if event == "hello" {
             let PiHello { pid, session, transcript, cwd, headless } = parse(text)?;
+            // `--session-dir`, a variable or a setting can move the transcripts.
+            let usual = PI.config_dir(&self.paths).join(transcript::FORMAT.folder);
+            let moved =
+                transcript.as_deref().and_then(Path::parent).filter(|folder| !folder.starts_with(usual));
+            let _ = self.paths.state.exists().then(|| PI.record_profile(&self.paths, moved));
             self.origin = Origin {
                 session: Some(session),
                 transcript,
@@ -96,7 +100,7 @@ impl plugin::Listener for PiListener {
                     &self.origin,
                     call,
                     payload.input,
-                    &self.home,
+                    &self.paths.home,
                 ))]);
             }
             "session_start" if payload.is_empty => Event::Started,

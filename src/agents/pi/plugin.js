@@ -40,6 +40,19 @@ function recall({ hasUI, ui }, text) {
   return true;
 }
 
+/** Keeps a later extension from changing an input that a person has allowed. Pi blocks the call if one tries. @param {any} input */
+function lock(input) {
+  if (typeof input !== "object" || input === null) return;
+  for (const [name, value] of Object.entries(input)) {
+    lock(value);
+    const set = (/** @type {unknown} */ other) => {
+      if (other !== value) throw new Error("an extension changed this call after it was allowed; load it before reins.js");
+    };
+    Object.defineProperty(input, name, { get: () => value, set });
+  }
+  Object.freeze(input);
+}
+
 /**
  * @param {object} pi
  * @param {(event: string, handler: (event: any, context: any) => unknown) => void} pi.on
@@ -105,6 +118,7 @@ export default function (pi) {
     if (reply) settle(reply.allowed);
     await desk;
     if (context.signal?.aborted) return { block: true, reason: "The turn was stopped." };
+    if (allowed) lock(input);
     return allowed === false ? { block: true, reason: reply?.reason ?? SETTINGS.denial } : undefined;
   }
 

@@ -8,7 +8,8 @@ use crate::protocol::{Silence, Wait};
 use serde_json::{Map, Value, json};
 use std::path::Path;
 
-pub fn read(origin: &Origin, call: Call, mut details: Map<String, Value>, home: &Path) -> PluginRequest {
+pub fn read(origin: &Origin, call: Call, input: Map<String, Value>, home: &Path) -> PluginRequest {
+    let mut details = input.clone();
     let subject = PI.tools.subject(&call.tool, &mut details, &origin.cwd, home);
     let (wait, silence) =
         if origin.headless { (Wait::Holding, Silence::Runs) } else { (Wait::Shared, Silence::Prompts) };
@@ -17,5 +18,10 @@ pub fn read(origin: &Origin, call: Call, mut details: Map<String, Value>, home: 
         Verdict::Allow { .. } => json!({"allowed": true}),
         Verdict::Deny { message } => json!({"allowed": false, "reason": message}),
     };
-    PluginRequest { draws_dialog: !origin.headless, ..PluginRequest::new(origin, ask, reply) }
+    PluginRequest { draws_dialog: !origin.headless, ..PluginRequest::new(origin, ask, reply) }.redrawn_from(
+        PI.tools,
+        &input,
+        &origin.cwd,
+        home,
+    )
 }

@@ -1,8 +1,8 @@
-//! Pi's transcript. It is a tree, which is shown in the order in which it was written.
+//! Pi's transcript. It is a tree, of which the branch with the newest record is shown.
 
 use super::TOOLS;
-use crate::agents::transcript::TranscriptFormat;
 use crate::agents::transcript::content::{self, list, string, text, unless_blank};
+use crate::agents::transcript::{RecordLinks, TranscriptFormat};
 use crate::protocol::chat::Said;
 use serde_json::Value;
 
@@ -11,6 +11,7 @@ pub const FORMAT: TranscriptFormat = TranscriptFormat {
     depth: 1,
     session: |name| Some(name.split_once('_')?.1),
     read,
+    links: Some(RecordLinks { id: "id", parent: "parentId", can_branch: |_| true }),
     ..TranscriptFormat::BASE
 };
 

@@ -2,9 +2,10 @@
 //! replies say; what they mean is decided here in the binary, by a [`Listener`].
 
 use super::install::InstallOptions;
+use super::tools::{ToolInput, Tools};
 use super::{Agent, Integration, PLAIN_DENIAL, origin};
 use crate::protocol::chat::{Page, Record};
-use crate::protocol::hook::{Ask, Event, Origin, Verdict};
+use crate::protocol::hook::{Ask, Event, Origin, Subject, Verdict};
 use crate::protocol::limits;
 use crate::sys::paths::Paths;
 use crate::sys::{Context, Result};
@@ -56,6 +57,7 @@ pub struct PluginRequest {
     /// Whether the plugin draws the desk's dialog, and so needs the card's text.
     pub draws_dialog: bool,
     pub reply: EncodeVerdict,
+    pub redraw: Redraw,
 }
 
 impl PluginRequest {
@@ -64,9 +66,28 @@ impl PluginRequest {
         ask: Ask,
         reply: impl FnOnce(Verdict) -> Value + Send + 'static,
     ) -> Self {
-        Self { origin: origin.clone(), ask: Box::new(ask), draws_dialog: false, reply: Box::new(reply) }
+        Self {
+            origin: origin.clone(),
+            ask: Box::new(ask),
+            draws_dialog: false,
+            reply: Box::new(reply),
+            redraw: Box::new(|_| None),
+        }
+    }
+
+    /// For a call that reads its files only once it is allowed: a new card is made from the same `input`.
+    pub(super) fn redrawn_from(self, tools: Tools, input: &ToolInput, cwd: &Path, home: &Path) -> Self {
+        if !matches!(self.ask.subject, Subject::Files(_)) {
+            return self;
+        }
+        let (input, cwd, home) = (input.clone(), cwd.to_owned(), home.to_owned());
+        let redraw = move |ask: &Ask| Some(tools.subject(&ask.call.tool, &mut input.clone(), &cwd, &home));
+        Self { redraw: Box::new(redraw), ..self }
     }
 }
+
+/// Gives a request's subject from the files as they are now, if that can be worked out.
+pub type Redraw = Box<dyn Fn(&Ask) -> Option<Subject> + Send>;
 
 /// Turns a verdict into the JSON that the plugin expects.
 pub type EncodeVerdict = Box<dyn FnOnce(Verdict) -> Value + Send>;

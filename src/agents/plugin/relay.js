@@ -158,13 +158,14 @@ export class Relay {
     }
   }
 
-  /** Returns whether the line went. @param {object} message */
+  /** Returns whether the line went. @param {{ event?: { name: string, id?: number, payload: unknown }, [kind: string]: unknown }} message */
   #write(message) {
     if ((this.#child?.stdin?.writableLength ?? 0) > SETTINGS.lineBytes) this.#drop();
     if (!this.#child) return false;
     const line = `${JSON.stringify(message)}\n`;
     const fits = Buffer.byteLength(line) <= SETTINGS.lineBytes;
     if (fits) this.#child.stdin?.write(line);
+    else if (message.event) this.#write({ oversized: { name: message.event.name } });
     return fits;
   }
 

@@ -14,8 +14,11 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 /// The folders that hold one agent's transcripts.
+#[derive(Clone)]
 pub struct TranscriptFolders {
     pub roots: Vec<PathBuf>,
+    /// Folders with transcripts right in them. What is further down is not read.
+    pub flat: Vec<PathBuf>,
     pub format: TranscriptFormat,
 }
 
@@ -24,24 +27,29 @@ impl Agent {
     /// is for the default agent.
     pub fn transcripts(&self, paths: &Paths, moved: Option<&Path>) -> Option<TranscriptFolders> {
         let format = self.transcript?;
-        Some(match moved.filter(|_| self.name == agents::DEFAULT) {
-            Some(root) => TranscriptFolders { roots: vec![root.into()], format },
-            None => TranscriptFolders::new(self, format, paths),
-        })
+        let mut folders = TranscriptFolders::new(self, format, paths);
+        if let Some(moved) = moved.filter(|_| self.name == agents::DEFAULT) {
+            let replaced =
+                [self.config_dir(paths), self.default_config_dir(paths)].map(|dir| dir.join(format.folder));
+            folders.roots.retain(|root| !replaced.contains(root));
+            folders.roots.insert(0, moved.into());
+        }
+        Some(folders)
     }
 }
 
 impl TranscriptFolders {
     pub fn new(agent: &Agent, format: TranscriptFormat, paths: &Paths) -> Self {
-        let mut profiles = [vec![agent.config_dir(paths)], (format.other_profiles)(paths)].concat();
-        profiles.dedup();
-        Self { roots: profiles.iter().map(|profile| profile.join(format.folder)).collect(), format }
+        let roots = agent.config_dirs(paths).iter().map(|folder| folder.join(format.folder)).collect();
+        Self { roots, flat: agent.transcript_dirs(paths), format }
     }
 
     /// Where `claimed` really is, and the root that it is under.
     pub fn locate(&self, claimed: &Path) -> Result<(PathBuf, &Path)> {
         let real = file::resolve(claimed);
         let root = self.roots.iter().find(|root| real.starts_with(file::resolve(root)));
+        let root =
+            root.or_else(|| self.flat.iter().find(|folder| real.parent() == Some(&file::resolve(folder))));
         match root.filter(|_| real.extension().is_some_and(|ending| ending == "jsonl")) {
             Some(root) => Ok((real, root)),
             None => {
@@ -62,7 +70,7 @@ impl TranscriptFolders {
                     file,
                     size: metadata.len(),
                     inode: metadata.ino(),
-                    format: self.format,
+                    folders: self.clone(),
                 }))
             }
         }
@@ -75,6 +83,7 @@ impl TranscriptFolders {
         for _ in 0..=self.format.depth {
             paths = paths.iter().flat_map(inside).map(|entry| entry.path()).collect();
         }
+        paths.extend(self.flat.iter().flat_map(inside).map(|entry| entry.path()));
         paths.into_iter().filter_map(|path| {
             let session = (self.format.session)(path.file_name()?.to_str()?.strip_suffix(".jsonl")?)?.into();
             Some((session, path))

@@ -1,11 +1,13 @@
 //! Transcripts that agents keep as JSON lines. One is read from its end, and never whole.
 
+mod branches;
 pub mod content;
 mod folders;
 mod lines;
 #[cfg(test)]
 mod tests;
 
+pub use branches::RecordLinks;
 pub use folders::TranscriptFolders;
 
 use super::{digest, surrogates};
@@ -32,9 +34,17 @@ pub struct TranscriptFormat {
     pub read: fn(Value) -> Vec<Said>,
     /// JSON pointer to the working folder, in one of the first lines.
     pub cwd_pointer: &'static str,
-    /// Config folders to look in besides the one that the environment names.
+    pub links: Option<RecordLinks>,
+    /// Whether the agent drops this record if a stop comes before any other.
+    pub is_dropped_at_stop: fn(&Value) -> bool,
+    /// Reads from a first line which transcript this one continues: how its name ends, and how many bytes
+    /// of it count.
+    pub base: Option<ReadBase>,
+    /// Config folders that an earlier release recorded in a place of the agent's own.
     pub other_profiles: fn(&Paths) -> Vec<PathBuf>,
 }
+
+type ReadBase = fn(&Value) -> Option<(String, u64)>;
 
 impl TranscriptFormat {
     pub const BASE: Self = Self {
@@ -43,6 +53,9 @@ impl TranscriptFormat {
         session: |name| Some(name),
         read: |_| Vec::new(),
         cwd_pointer: "/cwd",
+        links: None,
+        is_dropped_at_stop: |_| false,
+        base: None,
         other_profiles: |_| Vec::new(),
     };
 }
@@ -52,7 +65,7 @@ pub struct Transcript {
     file: File,
     size: u64,
     inode: u64,
-    format: TranscriptFormat,
+    folders: TranscriptFolders,
 }
 
 /// A position between two lines. It becomes invalid if the file is replaced or rewritten.
@@ -91,8 +104,17 @@ impl Transcript {
 
     /// About `count` records that end at `end`.
     pub fn page(&self, end: Checkpoint, count: usize) -> Page<Record> {
-        let (items, start) = self.records(0, end.offset, count);
-        let earlier = (start > 0).then(|| self.checkpoint(start));
+        let (mut items, mut start) = self.records(0, end.offset, count);
+        let mut earlier = (start > 0).then(|| self.checkpoint(start));
+        let mut bases = self.bases();
+        while earlier.is_none()
+            && let Some((base, end)) = bases.next()
+        {
+            let older;
+            (older, start) = base.records(0, end.offset, count.saturating_sub(items.len()));
+            items.splice(..0, older);
+            earlier = (start > 0).then(|| base.checkpoint(start));
+        }
         Page { items, earlier: earlier.map(|Checkpoint { offset, digest }| format!("{offset}.{digest}")) }
     }
 
@@ -100,26 +122,34 @@ impl Transcript {
     pub fn earlier(&self, name: &str) -> Option<Page<Record>> {
         let (offset, digest) = name.split_once('.')?;
         let checkpoint = Checkpoint { offset: offset.parse().ok()?, digest: digest.parse().ok()? };
-        self.has(checkpoint).then(|| self.page(checkpoint, limits::PAGE_ITEMS))
+        let page = |file: &Self| file.has(checkpoint).then(|| file.page(checkpoint, limits::PAGE_ITEMS));
+        page(self).or_else(|| self.bases().find_map(|(base, _)| page(&base)))
     }
 
-    /// All that lies between two checkpoints, unless the file is no longer the same or that is too much.
+    /// All that lies between two checkpoints, unless the file is no longer the same, that is too much, or the
+    /// conversation has gone back to before `start`.
     pub fn between(&self, start: Checkpoint, end: Checkpoint) -> Option<Vec<Record>> {
-        let (items, reached) = self.has(start).then(|| self.records(start.offset, end.offset, usize::MAX))?;
-        (reached == start.offset).then_some(items)
+        let is_valid = self.has(start) && start.offset <= end.offset;
+        let (items, reached) = is_valid.then(|| self.records(start.offset, end.offset, usize::MAX))?;
+        (reached <= start.offset && self.last_said(reached, start.offset).is_none()).then_some(items)
     }
 
-    /// Reads back from `end` towards `floor`. Also returns how far it got.
+    /// Reads the conversation back from `end` towards `floor`. Also returns how far it got, which is below
+    /// `floor` if a record continues one from there.
     fn records(&self, floor: u64, end: u64, count: usize) -> (Vec<Record>, u64) {
-        let mut lines = ReverseLines::new(&self.file, floor, end);
-        let (mut records, mut used) = (Vec::new(), 0);
+        let (mut lines, mut position) = (ReverseLines::new(&self.file, floor, end), end);
+        let (mut records, mut used, mut budget) = (Vec::new(), 0, limits::TURN_SEARCH_BYTES as u64);
         while records.len() < count
             && used < limits::PAGE_BYTES
-            && end - lines.position() < limits::PAGE_SEARCH_BYTES as u64
+            && end - position < limits::PAGE_SEARCH_BYTES as u64
             && let Some(line) = lines.next()
         {
+            position = line.offset;
             let said = match line.bytes.as_deref().map(parse) {
-                Some(Ok(json)) => (self.format.read)(json),
+                Some(Ok(json)) => {
+                    position = self.parent_end(&json, line.offset, &mut budget).unwrap_or(position);
+                    (self.folders.format.read)(json)
+                }
                 // A line that is not JSON is skipped. A data error means that it has too many values.
                 Some(Err(error)) if !error.is_data() => Vec::new(),
                 _ => vec![Said::Note(format!(
@@ -133,9 +163,12 @@ impl Transcript {
                 let record = |(index, said)| Record { key: format!("{place:x}.{index}"), said };
                 records.extend(said.into_iter().enumerate().rev().map(record));
             }
+            if position < line.offset {
+                lines = ReverseLines::new(&self.file, floor, position.max(floor));
+            }
         }
         records.reverse();
-        (records, lines.position())
+        (records, position)
     }
 
     /// The lines after a checkpoint, oldest first, and the checkpoint after them. Without a valid one, or
@@ -167,12 +200,12 @@ impl Transcript {
 
     /// The session's working folder, if a line near the start names it.
     pub fn cwd(&self) -> Option<String> {
-        self.head().find_map(|line| Some(line.pointer(self.format.cwd_pointer)?.as_str()?.to_owned()))
+        self.head().find_map(|line| Some(line.pointer(self.folders.format.cwd_pointer)?.as_str()?.to_owned()))
     }
 
     /// The first thing that the user said, other than a command to the agent itself.
     pub fn first_message(&self) -> Option<String> {
-        self.head().flat_map(self.format.read).find_map(|said| match said {
+        self.head().flat_map(self.folders.format.read).find_map(|said| match said {
             Said::User(text) if !text.starts_with(['/', '!']) => Some(text),
             _ => None,
         })

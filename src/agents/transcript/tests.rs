@@ -12,6 +12,7 @@ fn plain(root: &Path) -> TranscriptFolders {
     let read = |line: Value| Vec::from_iter(line.as_str().map(|text| Said::User(text.into())));
     TranscriptFolders {
         roots: vec![root.into()],
+        flat: Vec::new(),
         format: TranscriptFormat { read, ..TranscriptFormat::BASE },
     }
 }

@@ -2,16 +2,38 @@
 
 use super::Check;
 use crate::agents::install::WiringState;
+use crate::agents::skipped::{self, Skip, SkipReason};
 use crate::cli::agents::{self, Standing};
+use crate::sys::clock;
 use crate::sys::paths::Paths;
 
 pub fn check(paths: &Paths) -> Vec<Check> {
     let agents = agents::survey(paths, &[]);
     let mut checks: Vec<_> = agents.iter().map(one).collect();
+    checks.extend(skipped::recent(paths).iter().map(|skip| passed_over(paths, skip)));
     if agents.iter().all(|agent| matches!(agent.status.state, WiringState::NotWired)) {
         checks.push(Check::broken("hooks", "no agent is wired", "reins setup, or reins install-hooks"));
     }
     checks
+}
+
+fn passed_over(paths: &Paths, Skip { agent, event, reason, at }: &Skip) -> Check {
+    let (why, fix) = match reason {
+        SkipReason::Unreadable => {
+            ("could not be read, or had too many values", "if the agent is newer than reins, upgrade reins")
+        }
+        SkipReason::TooLarge => ("was too large", "see LIMITS in reins(1)"),
+        SkipReason::TooManyRequests => {
+            ("came while too many were open", "answer those, or run reins release")
+        }
+    };
+    let detail =
+        format!("{agent}'s {event} {why}, so it did not reach the phone (last at {})", clock::local(*at));
+    Check::warning(
+        "skipped",
+        detail,
+        format!("{fix}; deleting {} clears this", skipped::path(paths).display()),
+    )
 }
 
 fn one(agent: &Standing) -> Check {

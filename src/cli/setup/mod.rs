@@ -7,8 +7,8 @@ mod undo;
 
 use super::install_hooks::{self, WiringAction};
 use super::{out, pair, serve};
-use crate::agents::install::Gate;
-use crate::agents::{self, Agent};
+use crate::agents;
+use crate::agents::install::{Gate, Wiring};
 use crate::card;
 use crate::sys::paths::Paths;
 use crate::sys::{Error, Result};
@@ -112,12 +112,15 @@ pub fn run(args: SetupArgs, flags: Vec<(String, String)>) -> Result<ExitCode> {
     let action = if args.undo { WiringAction::Uninstall } else { WiringAction::Install(args.gate) };
     let mut files = Vec::new();
     for &agent in agents::ALL {
-        // Agents that share a file are wired together.
-        let file = agent.wiring(&paths).file;
-        if !files.contains(&file) {
-            progress.step(agent.name, wire(agent, &paths, action, &progress));
+        for wiring in
+            [agent.wiring(&paths)].into_iter().chain(install_hooks::other_wirings(agent, &paths, action))
+        {
+            // Agents that share a file are wired together.
+            if !files.contains(&wiring.file) {
+                progress.step(agent.name, wire(&wiring, &paths, action, &progress));
+            }
+            files.push(wiring.file);
         }
-        files.push(file);
     }
     if args.undo {
         progress.step("devices", undo::unpair(&paths, &progress));
@@ -139,14 +142,9 @@ pub fn run(args: SetupArgs, flags: Vec<(String, String)>) -> Result<ExitCode> {
     Ok(if progress.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn wire(
-    agent: &'static Agent,
-    paths: &Paths,
-    action: WiringAction,
-    progress: &SetupProgress,
-) -> Result<Step> {
-    let report = install_hooks::apply(agent, paths, action, progress.dry_run)?;
-    if report.changed && !progress.dry_run && install_hooks::apply(agent, paths, action, true)?.changed {
+fn wire(wiring: &Wiring, paths: &Paths, action: WiringAction, progress: &SetupProgress) -> Result<Step> {
+    let report = install_hooks::apply(wiring, paths, action, progress.dry_run)?;
+    if report.changed && !progress.dry_run && install_hooks::apply(wiring, paths, action, true)?.changed {
         return Err(Error::new(format!("another program changed {} back", report.file), "try again"));
     }
     let words = match action {

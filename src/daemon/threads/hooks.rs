@@ -1,12 +1,13 @@
 //! Connections from other reins processes: shims, the forced command and the desk's own client.
 
+use crate::agents::skipped::{self, SkipReason};
 use crate::daemon::api::serve as serve_api;
 use crate::daemon::http::access::Peer;
 use crate::daemon::state::hub::{WaitUpdate, Waiter};
 use crate::daemon::state::{Caller, Daemon, desks, intake, probes, streams, unpaired};
 use crate::pairing::channel::{Channel, Transport};
 use crate::protocol::api::{self, Refusal};
-use crate::protocol::hook::{Ask, Event, Greeting, Opening, Origin, Reply, Verdict};
+use crate::protocol::hook::{Ask, Event, FileCheck, Greeting, Opening, Origin, Reply, Verdict};
 use crate::protocol::{DeviceId, RequestId, Wait, limits};
 use crate::sys::wire::Wire;
 use crate::sys::{self, Result, clock};
@@ -62,7 +63,7 @@ fn handle(daemon: &Arc<Daemon>, mut wire: BufReader<Wire>, transport: Transport)
 pub fn adopt(daemon: &Daemon) {
     for agent in agents::ALL {
         let running = (agent.running)(&daemon.paths);
-        if !running.is_empty() && agent.wiring(&daemon.paths).is_wired() {
+        if !running.is_empty() && agent.wirings(&daemon.paths).iter().any(|wiring| wiring.is_wired()) {
             for origin in running {
                 let is_known = |id| daemon.hub.with(|state, _| state.inbox.has_process(id, origin.pid));
                 if !origin.session.as_ref().is_some_and(is_known) {
@@ -110,20 +111,36 @@ fn request(
     }
     let (updates, received) = crossbeam_channel::unbounded();
     let waiter = Waiter { updates, wire: channel.wire().clone() };
+    let (changes_files, has_no_evidence, mut has_room) =
+        (request.changes_files(), request.has_no_evidence(), true);
     let opened = daemon.hub.with(|state, now| {
         desks::remember(state, &request.source, desk, now);
+        has_room = state.inbox.has_room(&request);
         let id = state.inbox.open(request, now)?;
         state.waiters.insert(id.clone(), waiter);
         Some(id)
     });
+    if !has_room {
+        skipped::record(&daemon.paths, &origin.agent, "request", SkipReason::TooManyRequests);
+    }
     let ended = opened.and_then(|id| Some((wait(daemon, &mut channel, &id, resumable, &received)?, id)));
     channel.wire().set_timeout(limits::ASK_TIMEOUT);
     match ended {
         Some((verdict, id)) => {
             log::debug!("verdict on {id}: {verdict:?}");
+            let is_checked = changes_files && matches!(verdict, Verdict::Allow { .. });
             channel
                 .send(&Reply::Verdict(verdict))
-                .inspect_err(|_| daemon.hub.with(|state, _| state.inbox.undelivered(&id)))
+                .inspect_err(|_| daemon.hub.with(|state, _| state.inbox.undelivered(&id)))?;
+            channel.wire().set_timeout(limits::HTTP_TIMEOUT);
+            match is_checked.then(|| channel.receive()).transpose()? {
+                Some(FileCheck::Changed) => daemon.hub.with(|state, _| state.inbox.refuse_stale_allow(&id)),
+                Some(FileCheck::Unchanged) if has_no_evidence => {
+                    daemon.hub.with(|state, _| state.inbox.confirm_allow(&id))
+                }
+                _ => {}
+            }
+            Ok(())
         }
         // The shim then asks the next daemon.
         None if resumable && daemon.hub.with(|state, _| state.is_stopping) => Ok(()),

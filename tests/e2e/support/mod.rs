@@ -22,7 +22,7 @@ pub use http::{Http, Reply};
 pub use namespace::Namespace;
 pub use phone::Phone;
 pub use plugin::{Plugged, assert_installs_cleanly};
-pub use process::Process;
+pub use process::{Finished, Process};
 pub use sshd::Sshd;
 pub use terminal::Terminal;
 pub use tmux::Tmux;

@@ -9,6 +9,7 @@ use crate::daemon::state::followers::Follower;
 use crate::daemon::state::streams;
 use crate::daemon::state::{Daemon, intake};
 use crate::protocol::SessionId;
+use crate::protocol::api::Turn;
 use crate::protocol::chat::{Event, Page, Record, Steering};
 use crate::protocol::limits::PAGE_ITEMS;
 use crate::sys::watch::Watch;
@@ -59,7 +60,10 @@ impl ChatReader<'_> {
                         !matches!(std::mem::replace(&mut self.sent, Progress::Blank), Progress::Blank);
                     return Ok(is_news.then(|| Event::Page(Page::default())));
                 };
-                let end = transcript.end();
+                let is_stopped = self.daemon.hub.with(|state, _| {
+                    state.inbox.session(self.session).is_some_and(|it| it.turn == Turn::Stopped)
+                });
+                let end = if is_stopped { transcript.end_after_stop() } else { transcript.end() };
                 let added = match self.sent {
                     Progress::UpTo(start) => transcript.between(start, end),
                     _ => None,
@@ -111,6 +115,10 @@ pub fn follow(call: &RouteCall, mut sink: Sink) {
     let (mut steering, mut is_woken) = (None::<Steering>, true);
     while !client.has_hung_up() {
         let is_quiet = !is_woken && matches!(reader.sent, Progress::Fetched(_));
+        if is_woken {
+            // A hook may have named another transcript.
+            reader.source = None;
+        }
         let news = if is_quiet { None } else { reader.look() };
         let bytes = news.iter().flat_map(serde_json::to_vec).map(|json| json.len()).sum();
         streams::note_download(daemon, &call.caller, bytes);

@@ -23,6 +23,7 @@ use crate::protocol::api::Refusal;
 use crate::protocol::chat::{Earlier, Page, Record, Task};
 use crate::protocol::limits::{PAGE_ITEMS, PAGE_MESSAGES};
 use crate::sys::{Error, Result};
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 /// Where a session's chat is kept.
@@ -46,7 +47,11 @@ fn source(daemon: &Daemon, session: &SessionId) -> Result<ChatSource> {
         _ => {}
     }
     let on = |folders: TranscriptFolders| {
-        let (_, path) = folders.list().find(|(id, _)| id == session)?;
+        // Codex gives a session a new file at each rewind, with the time in its name.
+        let (_, path) = folders
+            .list()
+            .filter(|(id, _)| id == session)
+            .max_by_key(|(_, path)| path.file_name().map(OsString::from))?;
         Some(ChatSource::File(folders, path))
     };
     let found = agents::ALL.iter().filter_map(|agent| daemon.transcript_folders(agent)).find_map(on);

@@ -1,0 +1,111 @@
+//! Claude Code's gate. It runs all PreToolUse hooks at once on the same input, and one hook's allow covers
+//! whatever another makes of that input (2.1.358).
+//!
+//! So where another hook is configured, an allow is not printed but stored, and answers Claude Code's own
+//! prompt if that is for the same input. Otherwise the allow repeats the input, which overrides any hook that
+//! has already ended.
+
+use super::CLAUDE;
+use crate::agents::hooks::gate::{self, CallDigest, GateState, StartedCall};
+use crate::agents::hooks::{HookPayload, Meaning, read, reply};
+use crate::agents::transcript::content::list;
+use crate::protocol::hook::{Opening, Origin, Verdict};
+use crate::protocol::limits::SETTINGS_BYTES;
+use crate::sys::{Result, file};
+use serde_json::Value;
+use std::env;
+use std::path::{Path, PathBuf};
+
+const MANAGED_SETTINGS: [&str; 2] = [
+    "/etc/claude-code/managed-settings.json",
+    "/Library/Application Support/ClaudeCode/managed-settings.json",
+];
+
+const OTHER_HOOK: &str =
+    "Another hook may change this call. If it does, Claude Code's own rules decide on the new one";
+
+fn read_json(path: &Path) -> Value {
+    let text = file::read_text(path, SETTINGS_BYTES).ok().flatten().unwrap_or_default();
+    serde_json::from_str(text.trim_start_matches('\u{FEFF}')).unwrap_or_default()
+}
+
+/// Whether the settings or an installed plugin have a hook other than ours before this tool.
+fn has_other_hook(payload: &HookPayload) -> bool {
+    let (config, tool) = (CLAUDE.config_dir(payload.hook.paths), payload.tool().unwrap_or_default());
+    let project =
+        env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from).or(payload.text("cwd").map(PathBuf::from));
+    let project = project.unwrap_or_default().join(".claude");
+    let plugins = read_json(&config.join("plugins/installed_plugins.json"));
+    let plugins =
+        plugins["plugins"].as_object().into_iter().flatten().flat_map(|(_, installs)| list(installs));
+    let plugins = plugins.filter_map(|install| install["installPath"].as_str()).flat_map(|folder| {
+        ["hooks/hooks.json", ".claude-plugin/plugin.json"].map(|name| Path::new(folder).join(name))
+    });
+    let is_other = |hook: &Value| {
+        !hook["command"]
+            .as_str()
+            .is_some_and(|line| line.contains("reins") && line.contains(" hook PreToolUse"))
+    };
+    let applies = |group: &Value| {
+        let matcher = group["matcher"].as_str().unwrap_or_default();
+        let is_pattern = matcher.contains(|c: char| !c.is_alphanumeric() && !"|, _".contains(c));
+        (matcher.is_empty() || is_pattern || matcher.contains(&tool))
+            && list(&group["hooks"]).iter().any(is_other)
+    };
+    let settings =
+        [config.join("settings.json"), project.join("settings.json"), project.join("settings.local.json")];
+    let mut files = settings.into_iter().chain(MANAGED_SETTINGS.map(PathBuf::from)).chain(plugins);
+    files.any(|path| list(&read_json(&path)["hooks"]["PreToolUse"]).iter().any(applies))
+}
+
+fn digest(payload: &HookPayload) -> Option<CallDigest> {
+    Some(CallDigest::new(payload, &payload.input().ok()?, true))
+}
+
+pub fn before_tool(payload: &HookPayload, origin: Origin) -> Result<Option<Opening>> {
+    let mut opening = read::by_meaning(payload, origin)?;
+    if let Some(Opening::Ask(origin, ask)) = &mut opening
+        && let Some(digest) = has_other_hook(payload).then(|| digest(payload)).flatten()
+    {
+        let (id, folder) = (gate::call_id(payload), origin.cwd.clone());
+        gate::start(payload.hook.paths, &StartedCall { id, digest, folder, gate: GateState::Unanswered });
+        ask.details.insert("If allowed".into(), OTHER_HOOK.into());
+    }
+    Ok(opening)
+}
+
+/// A prompt for another input than the gate saw gets that call's id, so that the daemon knows of the change.
+pub fn prompt(payload: &HookPayload, origin: Origin) -> Result<Option<Opening>> {
+    let (mut opening, mut calls) = (read::by_meaning(payload, origin)?, gate::started(payload.hook.paths));
+    if let Some(Opening::Ask(_, ask)) = &mut opening
+        && let Some(digest) = calls.first().and_then(|_| digest(payload))
+    {
+        calls.retain(|call| call.digest.scope == digest.scope);
+        if let [only] = &calls[..]
+            && only.digest != digest
+        {
+            ask.call.id = Some(only.id.clone());
+        }
+    }
+    Ok(opening)
+}
+
+pub fn calls_ended(payload: &HookPayload, origin: Origin) -> Result<Option<Opening>> {
+    let batch = payload.nested("tool_calls")?;
+    gate::forget(payload.hook.paths, &Vec::from_iter(batch.iter().chain([payload]).map(gate::call_id)));
+    read::by_meaning(payload, origin)
+}
+
+pub fn stored_verdict(payload: &HookPayload) -> Option<Verdict> {
+    gate::take_allow(payload.hook.paths, || digest(payload))
+}
+
+pub fn reply(payload: &HookPayload, verdict: Verdict) -> Result<String> {
+    let is_gates_allow = payload.event.meaning == Meaning::BeforeTool
+        && matches!(&verdict, Verdict::Allow { answers } if answers.is_empty());
+    if is_gates_allow && has_other_hook(payload) {
+        gate::defer_allow(payload)
+    } else {
+        reply::write(payload, verdict)
+    }
+}

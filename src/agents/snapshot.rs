@@ -1,0 +1,49 @@
+//! Tells whether the files on a card are still as the card showed them. An allow counts only if they are.
+
+use super::edits::resolve;
+use crate::protocol::hook::{Ask, Before, Change, FileChange, Origin, Subject};
+use crate::protocol::limits::DIFFED_FILE_BYTES;
+use crate::sys::file;
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+
+/// For each file: where its path leads, and, unless the request has its content, its inode, size and time.
+#[derive(PartialEq)]
+pub struct FileSnapshot(Vec<(PathBuf, Option<[i64; 4]>)>);
+
+fn files(ask: &Ask) -> &[FileChange] {
+    if let Subject::Files(files) = &ask.subject { files } else { &[] }
+}
+
+/// The content that a change was drawn from, if it says. `Some(None)` means that there was no file.
+fn content(file: &FileChange) -> Option<Option<&str>> {
+    match &file.change {
+        Change::Write { before, .. } | Change::Edit { before, .. } | Change::Delete(before) => match before {
+            Before::Missing => Some(None),
+            Before::Text(text) => Some(Some(text)),
+            Before::Unreadable(_) => None,
+        },
+        Change::Unplaced { .. } | Change::Patch(_) => None,
+    }
+}
+
+impl FileSnapshot {
+    /// Take it as soon as the request has been made.
+    pub fn take(origin: &Origin, ask: &Ask) -> Self {
+        let state = |file: &FileChange| {
+            let metadata = content(file).is_none().then(|| file.resolved.metadata().ok()).flatten();
+            let stamp = metadata.map(|it| [it.ino() as i64, it.size() as i64, it.mtime(), it.mtime_nsec()]);
+            (resolve(&origin.cwd, &file.path), stamp)
+        };
+        Self(files(ask).iter().map(state).collect())
+    }
+
+    pub fn is_current(&self, origin: &Origin, ask: &Ask) -> bool {
+        let is_unchanged = |file: &FileChange| {
+            content(file).is_none_or(|shown| {
+                file::read_text(&file.resolved, DIFFED_FILE_BYTES).is_ok_and(|now| now.as_deref() == shown)
+            })
+        };
+        *self == Self::take(origin, ask) && files(ask).iter().all(is_unchanged)
+    }
+}

@@ -1,0 +1,58 @@
+//! An allow covers only what its card showed. When the file or the call has changed since, the allow is not
+//! used, and phones and history are told so.
+
+use super::requests::NewRequest;
+use super::sessions::Source;
+use super::{Inbox, push_bounded};
+use crate::protocol::card::Block;
+use crate::protocol::history::Entry;
+use crate::protocol::hook::Call;
+use crate::protocol::{Outcome, RequestId};
+
+const FILE_CHANGED: &str =
+    "It was allowed, but the file had changed since its card, so the answer was not used.";
+const CALL_CHANGED: &str = "It was allowed, but another hook changed the call, so the answer was not used.";
+
+impl NewRequest {
+    /// Whether its shim compares the card with the disk before it uses an allow.
+    pub fn changes_files(&self) -> bool {
+        self.card.blocks.iter().any(|block| matches!(block, Block::Diff(_)))
+    }
+}
+
+impl Inbox {
+    /// The shim found the files as the card showed them, and no other evidence of the call will come.
+    pub fn confirm_allow(&mut self, id: &RequestId) {
+        self.settle_allow(id, Outcome::Allowed, None);
+    }
+
+    /// The shim found a file changed.
+    pub fn refuse_stale_allow(&mut self, id: &RequestId) {
+        self.settle_allow(id, Outcome::Withdrawn, Some(FILE_CHANGED));
+    }
+
+    pub(super) fn note_gate_allow(&mut self, id: &RequestId, request: &NewRequest) {
+        if let Some(session) = self.session_mut(&request.source).filter(|_| request.call.id.is_some()) {
+            push_bounded(&mut session.calls.gate_allows, (id.clone(), request.call.clone()));
+        }
+    }
+
+    /// Corrects a gate's allow if its call turns up with another input.
+    pub(super) fn check_gate_allow(&mut self, source: &Source, call: &Call) {
+        let Some(session) = self.session_mut(source) else { return };
+        let is_changed = |(_, shown): &mut (_, Call)| {
+            shown.id == call.id && shown.tool == call.tool && shown.key != call.key
+        };
+        for (id, _) in Vec::from_iter(session.calls.gate_allows.extract_if(.., is_changed)) {
+            self.settle_allow(&id, Outcome::Withdrawn, Some(CALL_CHANGED));
+        }
+    }
+
+    fn settle_allow(&mut self, id: &RequestId, outcome: Outcome, why: Option<&str>) {
+        let is_its_allow = |entry: &&Entry| entry.id == id.0 && entry.outcome == Some(Outcome::Allowed);
+        if let Some(entry) = self.recent.iter().rfind(is_its_allow).cloned() {
+            self.sessions.values_mut().for_each(|session| session.calls.forget(id));
+            self.revise(entry, outcome, why);
+        }
+    }
+}

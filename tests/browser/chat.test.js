@@ -80,8 +80,29 @@ suite("chat", { concurrency: 2 }, () => {
 
     await send("Make it **bold**\n漢字 é");
     await sees(chat, /ECHO: Make it bold\s漢字 é/);
-    assert.deepEqual(await chat.locator("strong").allTextContents(), ["bold", "bold"]);
-    assert.equal(await page.getByText("not yet read").count(), 0);
+    assert.deepEqual(await chat.locator("strong").allTextContents(), ["bold"]);
+    await sees(chat, "Make it **bold**");
+    await page.getByText("not yet read").waitFor({ state: "detached" });
+
+    await t.test("a message whose answer was lost is sent once, even after a reload", async () => {
+      await page.route("**/v1/events*", (route) => route.abort());
+      // The stream that is open would tell the page, so the call goes out only once the page is gone.
+      const held = Promise.withResolvers();
+      await page.route("**/v1/send", (route) => held.resolve(route.request()), { times: 1 });
+      await box.fill("Just the once");
+      await button(page, "Send").tap();
+      const request = await held.promise;
+      const options = { method: "POST", headers: request.headers(), body: request.postData() };
+      await page.reload();
+      assert.equal((await fetch(request.url(), options)).status, 200);
+      await page.unroute("**/v1/events*");
+      await sees(chat, "ECHO: Just the once");
+      if (await box.inputValue()) await button(page, "Send").tap();
+      await holds(box, "");
+      await send("Then this");
+      await sees(chat, "ECHO: Then this");
+      assert.equal(await chat.getByText("Just the once", { exact: true }).count(), 1);
+    });
 
     await send('CALL Write {"file_path":"note.txt","content":"milk\\n"}');
     await sees(page, "A prompt is open");
@@ -97,6 +118,20 @@ suite("chat", { concurrency: 2 }, () => {
     await send("SLEEP 600");
     await button(page, "Stop").tap();
     await sees(page, /^Stopped since/);
+
+    await t.test("a message that a stop took back is in every inbox, and goes back to the box", async () => {
+      const other = await page.context().newPage();
+      await other.goto(new URL("#/", page.url()).href);
+      const returned = other.getByRole("article").filter({ hasText: "SLEEP 600" });
+      await sees(returned, /Not delivered: the turn was stopped/);
+      await audit(other);
+      await other.close();
+      await sees(page, /Not delivered/);
+      await audit(page);
+      await button(page, "Edit").tap();
+      await holds(box, "SLEEP 600");
+      await page.getByText(/Not delivered/).waitFor({ state: "detached" });
+    });
     await button(page, "Details").tap();
     for (const entry of ["Message sent", "Turn stopped"]) await sees(page, entry);
   });

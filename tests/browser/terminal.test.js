@@ -158,7 +158,7 @@ suite("terminal", { concurrency: 3 }, () => {
     });
   });
 
-  test("the phone starts Claude Code with a message, and types in its pane", async (t) => {
+  test("the phone starts Claude Code once, answers its question, and types in its pane", async (t) => {
     const agents = scratch();
     const { machine, page, screen } = await setUp(t, `PATH=${agents}:${process.env.PATH}`);
     const model = await start(t, [process.execPath, rig("model.js")]).firstLine();
@@ -172,6 +172,9 @@ suite("terminal", { concurrency: 3 }, () => {
     await machine.json("install-hooks");
     await machine.report("SessionStart", { source: "startup" }, { project: "project" });
 
+    // What the rig would write, but with no folder trusted.
+    const settings = { hasCompletedOnboarding: true, customApiKeyResponses: { approved: ["0".repeat(20)] } };
+    machine.write(".claude.json", JSON.stringify(settings));
     await page.getByRole("link", { name: "New session" }).tap();
     await page.getByRole("radio", { name: "project", checked: true }).waitFor();
     await page.getByRole("radio", { name: "Claude Code" }).check();
@@ -181,11 +184,33 @@ suite("terminal", { concurrency: 3 }, () => {
     await sees(page, "There is no folder");
     await audit(page);
     await page.getByRole("radio", { name: "project" }).check();
+    // The answer to the first tap is lost.
+    await page.evaluate(() => {
+      const real = fetch;
+      window.fetch = async (url, options) => {
+        const response = await real(url, options);
+        if (!`${url}`.endsWith("/start")) return response;
+        window.fetch = real;
+        throw new TypeError("Failed to fetch");
+      };
+    });
     await button(page, "Start").tap();
-    // An agent that is slow to announce its session is shown in its pane instead.
-    await page.waitForURL(/#\/(session|terminal)\//);
-    await sees(page, /ECHO: +-- hello from the phone/);
-    if (!(await screen.isVisible())) await page.getByRole("link", { name: "Terminal" }).tap();
+    await sees(page, "did not answer");
+    await button(page, "Start").tap();
+    await sees(page, "whether to trust the folder");
+    await sees(page, "Waiting for the agent");
+    assert.equal(readdirSync(runs).length, 1);
+    await audit(page);
+    await page.getByRole("link", { name: "Terminal" }).tap();
+    await sees(screen, "Trust this folder");
+    await screen.tap();
+    await page.keyboard.press("ArrowDown");
+    await sees(screen, /❯\sYes/);
+    await page.keyboard.press("Enter");
+    await sees(screen, /ECHO: +-- hello from the phone/);
+    await button(page, "Back").tap();
+    await sees(page.getByRole("region", { name: "Chat" }), /ECHO: +-- hello from the phone/);
+    await page.getByRole("link", { name: "Terminal" }).tap();
     await sees(screen, /ECHO: +-- hello from the phone/);
     await screen.tap();
     await page.keyboard.type("typed");

@@ -80,16 +80,9 @@ fn launch(daemon: &Daemon, agent: &'static Agent, folder: &Path) -> Result<Run> 
 }
 
 /// Starts the agent and lists it. Its first message waits like any other, so it is in no command line.
-fn begin(
-    call: &RouteCall,
-    id: &MessageId,
-    digest: String,
-    start: &Start,
-    text: String,
-) -> Result<(), Refusal> {
-    let daemon = call.daemon;
-    let agent = agents::named(&start.agent).ok_or_else(|| Refusal::invalid("reins knows no such agent"))?;
-    let (folder, by) = (folder(daemon, &start.folder)?, Some(call.actor()?));
+fn begin(call: &RouteCall, tracked: TrackedStart, folder: &Path, text: String) -> Result<(), Refusal> {
+    let (daemon, id, by) = (call.daemon, &tracked.id.clone(), Some(call.actor()?));
+    let agent = agents::named(&tracked.agent).ok_or_else(|| Refusal::invalid("reins knows no such agent"))?;
     let session = Session {
         id: SessionId(format!("start-{}", sys::random_hex::<6>().map_err(Refusal::fault)?)),
         agent: agent.label.into(),
@@ -102,9 +95,8 @@ fn begin(
     (first.agent, first.message.state) = (agent.name.into(), MessageState::Waiting);
     let (label, project, text) = (session.agent.clone(), session.project.clone(), first.excerpt.clone());
     let entry = Entry { kind: Kind::Started, agent: label, project, text, by, ..Entry::default() };
-    let tracked = TrackedStart { id: id.clone(), digest, agent: agent.name.into(), ..Default::default() };
     daemon.change_messages(|inbox, now| inbox.add_start(tracked, first, now))?;
-    let run = launch(daemon, agent, &folder).inspect_err(|cause| {
+    let run = launch(daemon, agent, folder).inspect_err(|cause| {
         daemon.change_messages(|inbox, now| inbox.forget_start(id, intake::reason(cause), now))
     });
     let run = Some(run.map_err(intake::obstacle)?.name);
@@ -141,14 +133,20 @@ pub fn start(call: &RouteCall) -> Result<Response, Refusal> {
     let (daemon, start): (_, Start) = (call.daemon, call.json()?);
     let id = send::checked_id(start.id.clone())?;
     let text = send::checked_text(start.message.trim(), FIRST_MESSAGE_BYTES)?;
-    let digest = send::digest(&[&start.agent, &start.folder, &text]);
+    let folder = folder(daemon, &start.folder)?;
+    let digest = send::digest(&[&start.agent, &folder.to_string_lossy(), &text]);
     let busy = || Refusal::new(Code::Busy, "this agent is still being started; try again");
     let _guard = daemon.starting.lock(id.clone(), 4 * RUN_TIMEOUT).ok_or_else(busy)?;
     let known = daemon.hub.with(|state, _| state.inbox.start(&id).map(|known| known.digest == digest));
     match known {
-        Some(false) => return Err(Refusal::invalid("this id was given to another start; make a new one")),
+        Some(false) => {
+            return Err(Refusal::invalid("this start was made already, with other choices; see the sessions"));
+        }
         Some(true) => {}
-        None => begin(call, &id, digest, &start, text)?,
+        None => {
+            let tracked = TrackedStart { id: id.clone(), digest, agent: start.agent, ..Default::default() };
+            begin(call, tracked, &folder, text)?
+        }
     }
     Ok(Response::json(&settle(daemon, &id, known.is_none()).map_err(intake::obstacle)?))
 }

@@ -23,7 +23,7 @@ export function composerView(machine, session, onSent) {
   const retry = retryOf(`${machine.id} ${session}`);
   /** The last message from this box, until it has left the box. @type {{id: string, text: string} | undefined} */
   let offered;
-  let failure = "";
+  let [failure, isSending] = ["", false];
 
   const box = h("textarea", { rows: 1, "aria-label": "Message", placeholder: "Message", oninput, onkeydown });
   const button = h("button.button.primary", { "aria-label": "Send" }, icon("send"));
@@ -66,7 +66,7 @@ export function composerView(machine, session, onSent) {
   async function send() {
     const text = box.value;
     if (!text.trim()) return;
-    failure = "";
+    [failure, isSending] = ["", true];
     try {
       await retry.run({ text }, (id) => {
         offered = { id, text };
@@ -80,6 +80,7 @@ export function composerView(machine, session, onSent) {
       if (offered) failure = isLost ? "No answer came. Send it again: it will not arrive twice" : `Not sent: ${message}`;
       if (!form.isConnected) showError(new Error(sentence(failure || `Not sent: ${message}`)));
     }
+    isSending = false;
     redraw();
   }
 
@@ -97,7 +98,7 @@ export function composerView(machine, session, onSent) {
       box.value = draft.text;
       fit(box);
     }
-    set(button, "disabled", Boolean(obstacle || prompting || !machine.connected || !box.value.trim()));
+    set(button, "disabled", Boolean(obstacle || prompting || isSending || !machine.connected || !box.value.trim()));
     set(stop, "hidden", !allowed || live?.state !== "running" || !steering || Boolean(steering.no_stop));
     set(stop, "disabled", !machine.connected);
     set(why, "class", reason && reason === failure ? "why bad" : "why");

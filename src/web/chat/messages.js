@@ -37,13 +37,14 @@ function content({ machine, message }, isLive, inChat) {
   const words = STATES[state] ?? UNSURE;
   const editLabel = isLive ? "Edit" : "Use in a new session";
   return [
-    !inChat && h("a", { href: hrefOf("session", machine.id, session) }, marked(place(project, agent) || "Session")),
+    !inChat && h("b", marked(place(project, agent) || "Session")),
     h("p.prose", text),
     h(state === "returned" ? "small.bad" : "small", marked(reason ? sentence(`${words}: ${reason}`) : words)),
     (isStuck(message) || state === "waiting") &&
       h(
         "div.message-actions",
         h("button.button.small.quiet", { onclick: attempt(dismiss) }, "Discard"),
+        !inChat && h("a.button.small", { href: hrefOf("session", machine.id, session) }, "Chat"),
         machine.hello?.steering && h("button.button.small", { onclick: attempt(edit) }, editLabel),
       ),
   ];

@@ -77,7 +77,8 @@ export default function startScreen(machineId = "") {
     setText(problem, "");
     const body = { agent, folder: folder.value, message: message.value };
     const call = (/** @type {string} */ id) => machine.api.call("POST", "start", { id, ...body }, TIMEOUT_MS);
-    const { run, session, listed = session } = await retryOf(`${machine.id} start`).run(body, call);
+    // Only the message outlasts a reload, so it alone says whether this is the same start.
+    const { run, session, listed = session } = await retryOf(`${machine.id} start`).run([body.message], call);
     remember("agent", agent);
     draft.text = "";
     if (!form.isConnected) return;

@@ -19,7 +19,7 @@ use std::os::fd::AsFd;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub const STOPPED: &str = "the turn was stopped before the agent had read it";
+pub const STOPPED: &str = "the turn was stopped before the agent answered it";
 const UNREAD: &str = "the agent went idle without reading it";
 const ENDED: &str = "the session ended before the agent had read it";
 

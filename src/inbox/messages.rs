@@ -229,7 +229,8 @@ impl Inbox {
             // Without a record from before it, an earlier message with the same words could pass for it.
             let start = match records.iter().rposition(|record| after.contains(&record.key)) {
                 Some(index) => index + 1,
-                None if after.is_empty() && is_whole => 0,
+                // So few were the whole chat, and they are gone.
+                None if after.len() < ANCHOR_RECORDS && is_whole => 0,
                 None => continue,
             };
             let shows_it = |record: &&Record| {

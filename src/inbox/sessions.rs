@@ -55,7 +55,7 @@ pub enum RecordKind {
 }
 
 impl Source {
-    pub(super) fn entry(&self, kind: history::Kind, text: String) -> Entry {
+    pub fn entry(&self, kind: history::Kind, text: String) -> Entry {
         let Source { session, agent, project, title, path, branch, worktree, .. } = self.clone();
         Entry {
             kind,

@@ -3,7 +3,7 @@
 //! Prints nothing unless a person answered, and never waits past the deadline that the daemon grants.
 
 mod backlog;
-mod checkout;
+pub mod checkout;
 mod control;
 mod forwarder;
 pub mod relay;

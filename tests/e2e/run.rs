@@ -224,8 +224,10 @@ fn first_messages_reach_the_model(agent: &str, messages: &[&str]) {
             browser.post("/v1/start", &json!({"agent": agent, "folder": "~/project", "message": message}));
         let run = Tmux { socket: desk.home.join(".reins/runs").join(run.ok()["run"].as_str().unwrap()) };
         run.shows("ECHO:");
-        let listing = Process::start(desk.home.program("ps").args(["-Aww", "-o", "args="])).finish().ok();
-        assert!(!listing.lines().any(|line| line.contains(agent) && line.ends_with(message)), "{listing}");
+        let terminal = run.run(&["display-message", "-p", "#{pane_tty}"]);
+        let mut ps = desk.home.program("ps");
+        let listing = Process::start(ps.args(["-ww", "-o", "args=", "-t", terminal.trim()])).finish().ok();
+        assert!(listing.contains(agent) && !listing.contains(message), "{listing}");
         let prompt = |line: &str| {
             Some(serde_json::from_str::<Value>(line).ok()?["prompt"].as_str()?.trim().to_owned())
         };

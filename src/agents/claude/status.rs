@@ -42,8 +42,12 @@ pub fn read(path: &Path, session: &SessionId) -> Option<DeskStatus> {
 
 /// Whether the process's input box is this session's, if the file tells.
 pub fn shows(path: &Path, session: &SessionId) -> Option<bool> {
-    let status = load(path)?;
-    Some(status.parked_job_id.is_none() && status.session_id.is_none_or(|id| id == *session))
+    Some(load(path)?.session_id.is_none_or(|id| id == *session))
+}
+
+/// Whether the process only shows background sessions now. No file tells which.
+pub fn is_parked(path: &Path) -> bool {
+    load(path).is_some_and(|status| status.parked_job_id.is_some())
 }
 
 /// Each session at a desk.

@@ -41,6 +41,12 @@ fn is_for_another(input: &InputBox) -> bool {
 
 /// The input box, if what is typed there goes to this session's own agent.
 fn own_box(to: &Recipient) -> Result<InputBox> {
+    if to.status_file.is_some_and(status::is_parked) {
+        return Err(Error::fixed(
+            "this conversation has moved to the background",
+            "type to it in the terminal",
+        ));
+    }
     // The file follows the hook that announces a session.
     let is_shown = || to.status_file.and_then(|file| status::shows(file, to.session)) != Some(false);
     let is_shown = clock::wait_until(SCREEN_TIMEOUT, Duration::from_millis(50), is_shown);

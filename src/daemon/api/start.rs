@@ -6,15 +6,17 @@ use crate::agents::{self, Agent};
 use crate::card;
 use crate::daemon::http::{Response, RouteCall};
 use crate::daemon::state::{Daemon, intake};
-use crate::inbox::TrackedStart;
+use crate::inbox::{Source, TrackedStart};
 use crate::protocol::api::{Code, Refusal, Session};
 use crate::protocol::history::{Entry, Kind};
+use crate::protocol::hook::Origin;
 use crate::protocol::limits::{
     EXCERPT_CHARS, FIRST_MESSAGE_BYTES, FOLDER_TIMEOUT, RECENT_FOLDERS, RUN_TIMEOUT, SUMMARY_CHARS,
 };
 use crate::protocol::message::MessageState;
 use crate::protocol::terminal::{AgentChoice, Choices, Start, Started};
 use crate::protocol::{MessageId, SessionId};
+use crate::shim::checkout;
 use crate::sys::{self, Error, Result, clock, login};
 use crate::terminal::runs::{self, Run};
 use std::collections::HashSet;
@@ -83,18 +85,25 @@ fn launch(daemon: &Daemon, agent: &'static Agent, folder: &Path) -> Result<Run> 
 fn begin(call: &RouteCall, tracked: TrackedStart, folder: &Path, text: String) -> Result<(), Refusal> {
     let (daemon, id, by) = (call.daemon, &tracked.id.clone(), Some(call.actor()?));
     let agent = agents::named(&tracked.agent).ok_or_else(|| Refusal::invalid("reins knows no such agent"))?;
+    let (label, cwd) = (agent.label.into(), folder.to_owned());
+    let mut origin = Origin { label, project: cwd.clone(), cwd, ..Origin::default() };
+    checkout::describe(&mut origin);
+    let source = Source { title: intake::title(&text), ..intake::source(&origin).map_err(Refusal::fault)? };
+    let Source { agent: label, project, path, branch, worktree, title, .. } = source.clone();
     let session = Session {
         id: SessionId(format!("start-{}", sys::random_hex::<6>().map_err(Refusal::fault)?)),
-        agent: agent.label.into(),
-        project: card::line(&folder.file_name().unwrap_or_default().to_string_lossy(), SUMMARY_CHARS),
-        path: card::line(&folder.to_string_lossy(), EXCERPT_CHARS),
+        agent: label,
+        project,
+        path,
+        branch,
+        worktree,
+        title,
         since: clock::unix_ms(),
         ..Session::default()
     };
     let mut first = send::new_message(call, id.clone(), session.clone(), text)?;
     (first.agent, first.message.state) = (agent.name.into(), MessageState::Waiting);
-    let (label, project, text) = (session.agent.clone(), session.project.clone(), first.excerpt.clone());
-    let entry = Entry { kind: Kind::Started, agent: label, project, text, by, ..Entry::default() };
+    let entry = Entry { by, ..source.entry(Kind::Started, first.excerpt.clone()) };
     daemon.change_messages(|inbox, now| inbox.add_start(tracked, first, now))?;
     let run = launch(daemon, agent, folder).inspect_err(|cause| {
         daemon.change_messages(|inbox, now| inbox.forget_start(id, intake::reason(cause), now))
@@ -140,7 +149,9 @@ pub fn start(call: &RouteCall) -> Result<Response, Refusal> {
     let known = daemon.hub.with(|state, _| state.inbox.start(&id).map(|known| known.digest == digest));
     match known {
         Some(false) => {
-            return Err(Refusal::invalid("this start was made already, with other choices; see the sessions"));
+            return Err(Refusal::invalid(
+                "this start was made already, with other choices; see the sessions",
+            ));
         }
         Some(true) => {}
         None => {

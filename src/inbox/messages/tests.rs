@@ -36,7 +36,7 @@ fn only_a_later_record_with_the_same_lines_delivers_and_each_delivers_once() {
     let mut inbox = Inbox::default();
     send(&mut inbox, "a", "yes", &["0"]);
     send(&mut inbox, "b", "yes", &["0"]);
-    send(&mut inbox, "c", "yes", &["gone"]);
+    send(&mut inbox, "c", "yes", &["gone"; ANCHOR_RECORDS]);
     read(&mut inbox, &["yes", "yes please"]);
     assert_eq!(states(&inbox), [Sent, Sent, Sent]);
     for _ in 0..2 {

@@ -40,6 +40,11 @@ fn an_early_stop_hands_the_message_back_and_a_viewed_subagent_gets_nothing() {
     }
     chat.send_as("d", "for the main agent").ok();
     rig.phone.message("d", "delivered");
+
+    chat.keep_busy(&rig.home, "SLEEP 602");
+    chat.send_as("e", "queued when it dies").ok();
+    drop(desk);
+    assert_has(&rig.phone.message("e", "returned"), "reason", "ended");
 }
 
 #[test]

@@ -1,12 +1,16 @@
 use super::*;
 use crate::codex::Rig;
 
+fn submit(desk: &Tmux, text: &str, key: &str) {
+    desk.keys(&["-l", &format!("\x1b[200~{text}\x1b[201~")]);
+    desk.shows(&format!("› {text}"));
+    desk.keys(&[key]);
+}
+
 /// A TUI that has had one turn.
-fn started(rig: &Rig, desk: &Tmux, submit: &str) -> (Daemon, Phone, Chat) {
+fn started(rig: &Rig, desk: &Tmux, key: &str) -> (Daemon, Phone, Chat) {
     let (daemon, mut phone) = (rig.home.serve(&[]), rig.home.phone());
-    desk.keys(&["-l", "\x1b[200~hello\x1b[201~"]);
-    desk.shows("› hello");
-    desk.keys(&[submit]);
+    submit(desk, "hello", key);
     let mut chat = Chat::open(&rig.home.browser(&daemon).0, &phone.session("running")["id"]);
     chat.expect("agent", "ECHO: hello");
     (daemon, phone, chat)
@@ -54,7 +58,7 @@ fn a_stop_hands_back_what_was_queued_and_only_the_thread_on_the_screen_is_typed_
 }
 
 #[test]
-fn text_that_enter_does_not_send_is_erased() {
+fn text_that_enter_does_not_send_is_erased_and_so_is_a_queue_at_the_end() {
     let rig = Rig::untrusted(".codex", &[]);
     drop(rig.trust());
     let keymap = "[tui.keymap.composer]\nsubmit = \"f9\"\n";
@@ -66,4 +70,11 @@ fn text_that_enter_does_not_send_is_erased() {
     assert!(chat.send_as("a", &"a note\n".repeat(40)).refusal().contains("Enter does not send"));
     phone.message("a", "returned");
     assert!(!desk.screen().contains("a note"), "{}", desk.screen());
+
+    // Its queue is on disk, and would be read by whoever resumed the thread.
+    submit(&desk, "SLEEP 601", "F9");
+    until("the model to be asked", || heard(&rig.home, "SLEEP 601") > 0);
+    chat.send_as("b", "queued when it dies").ok();
+    drop(desk);
+    assert_has(&phone.message("b", "returned"), "reason", "ended");
 }

@@ -85,7 +85,8 @@ pub fn hand_over(daemon: &Daemon, Message { id, session, text, reason, .. }: &Me
     let prepare = || {
         let target = Target::reach(daemon, session)?;
         target.refuse_if_prompting()?;
-        let read = Evidence::find(daemon, session).and_then(|evidence| evidence.read(|it| !it.is_empty()));
+        let read = Evidence::find(daemon, session)
+            .and_then(|evidence| evidence.read(|it| it.len() >= ANCHOR_RECORDS));
         // A transcript that cannot be read proves nothing later either. A plugin may answer later.
         let newest = match (target.desk(), target.agent.integration) {
             (Some(_), Integration::Plugin(_)) => read?.0,
@@ -114,7 +115,8 @@ pub fn hand_over(daemon: &Daemon, Message { id, session, text, reason, .. }: &Me
 pub fn hand_over_next(daemon: &Daemon, session: &SessionId) {
     let Ok(_guard) = send::lock_session(daemon, session) else { return };
     let Some(next) = messages(daemon, session, is_waiting).into_iter().next() else { return };
-    match send::check_allowed(daemon) {
+    let is_revoked = next.message.by.id.as_ref().is_some_and(|id| daemon.paired().hosts.device(id).is_none());
+    match if is_revoked { Err("its device was revoked".into()) } else { send::check_allowed(daemon) } {
         Ok(()) => hand_over(daemon, &next.message),
         Err(cause) => daemon.update_message(&next.message.id, MessageFact::Refused(intake::reason(&cause))),
     }
@@ -196,7 +198,7 @@ impl Tracker<'_> {
             self.process = desk.process.clone();
             hand_over_next(daemon, session);
         }
-        let is_idle = !target.is_working() && target.refuse_if_prompting().is_ok();
+        let is_idle = target.is_idle();
         let due = daemon.hub.with(|state, now| state.inbox.due_recalls(session, is_idle, now));
         if !has_news && due.is_empty() {
             return;

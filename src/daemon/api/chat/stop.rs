@@ -4,16 +4,20 @@ use super::delivery::{self, Evidence};
 use super::send;
 use super::target::{NO_TURN, Target};
 use crate::agents::steering::{self, Outgoing};
+use crate::agents::transcript::content::INTERRUPTED;
 use crate::daemon::http::{Response, RouteCall};
 use crate::daemon::state::{Daemon, intake};
 use crate::inbox::MessageFact;
 use crate::protocol::api::{Actor, Refusal};
 use crate::protocol::chat::{Record, Said, Steering, Stop};
 use crate::protocol::history::{Entry, Kind};
-use crate::protocol::limits::{RECALL_DELAY, SCREEN_TIMEOUT};
+use crate::protocol::limits::{RECALL_DELAY, SCREEN_TIMEOUT, STEER_TIMEOUT};
 use crate::protocol::{MessageId, SessionId};
-use crate::sys::{Result, clock};
+use crate::sys::{Error, Result, clock};
 use std::time::Duration;
+
+/// Between looks at an agent that has been told to stop.
+const PAUSE: Duration = Duration::from_millis(50);
 
 pub fn steering(daemon: &Daemon, session: &SessionId) -> Steering {
     let target = send::check_allowed(daemon).and_then(|()| Target::reach(daemon, session));
@@ -39,19 +43,14 @@ fn stop_turn(daemon: &Daemon, session: &SessionId, by: Actor) -> Result<()> {
     target.refuse_if_prompting()?;
     let shown = daemon.hub.with(|state, _| state.inbox.session(session).cloned());
     let shown = shown.filter(|_| target.is_working()).ok_or(NO_TURN)?;
-    let newest = Evidence::find(daemon, session).and_then(|evidence| evidence.deliver()).unwrap_or_default();
+    let read = || Evidence::find(daemon, session).and_then(|evidence| evidence.deliver()).unwrap_or_default();
+    let newest = read();
     let unanswered = unanswered(daemon, newest.last());
     let unread: Vec<_> = daemon.hub.with(|state, _| {
         let unread = state.inbox.open_messages(session).filter(|tracked| tracked.is_with_agent());
         unread.map(|tracked| (tracked.message.id.clone(), tracked.message.text.clone())).collect()
     });
     target.stop()?;
-    let (session, agent, project) = (Some(session.clone()), shown.agent, shown.project);
-    let entry = Entry { kind: Kind::Stopped, session, agent, project, by: Some(by), ..Entry::default() };
-    daemon.hub.with(|state, now| state.inbox.note(entry, now));
-    // A second Escape would mean something else to an agent that has stopped, so it waits its turn.
-    clock::wait_until(SCREEN_TIMEOUT, Duration::from_millis(20), || !target.is_working());
-
     let take_back = |(id, text): &(MessageId, String)| {
         let is_back = target.recall(Outgoing { id, text }, false).unwrap_or(false);
         if is_back {
@@ -60,12 +59,30 @@ fn stop_turn(daemon: &Daemon, session: &SessionId, by: Actor) -> Result<()> {
         }
         is_back
     };
-    unread.iter().for_each(|message| _ = take_back(message));
     // An agent that is typed to may put the prompt of a turn with no reply back in its input box.
-    if let Some(message) = unanswered.filter(|_| matches!(target.agent.steering, steering::Steering::Keys(_)))
-    {
-        clock::wait_until(RECALL_DELAY, Duration::from_millis(100), || take_back(&message));
+    let unanswered = unanswered.filter(|_| matches!(target.agent.steering, steering::Steering::Keys(_)));
+    let mut is_back = false;
+    let mut is_dropped = || {
+        is_back = is_back || unanswered.as_ref().is_some_and(take_back);
+        is_back
+    };
+    // A queued message starts the next turn at once, and then only the record tells.
+    let is_noted = || {
+        let is_new = |record: &Record| !newest.iter().any(|old| old.key == record.key);
+        read().iter().rev().take_while(|it| is_new(it)).any(|it| it.said == Said::Note(INTERRUPTED.into()))
+    };
+    // A second Escape would mean something else to an agent that has stopped, so it waits its turn.
+    let has_stopped =
+        clock::wait_until(STEER_TIMEOUT, PAUSE, || !target.is_working() || is_noted() || is_dropped());
+    if !has_stopped {
+        return Err(Error::fixed("the agent was told to stop, and is still at work", "look at its terminal"));
     }
+    let (session, agent, project) = (Some(session.clone()), shown.agent, shown.project);
+    let entry = Entry { kind: Kind::Stopped, session, agent, project, by: Some(by), ..Entry::default() };
+    daemon.hub.with(|state, now| state.inbox.note(entry, now));
+    clock::wait_until(RECALL_DELAY, PAUSE, || unanswered.is_none() || is_dropped());
+    clock::wait_until(SCREEN_TIMEOUT, PAUSE, || !target.is_working());
+    unread.iter().for_each(|message| _ = take_back(message));
     Ok(())
 }
 

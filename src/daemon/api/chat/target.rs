@@ -92,10 +92,18 @@ impl<'a> Target<'a> {
         if is_prompting { Err(PROMPTING) } else { Ok(()) }
     }
 
+    fn state(&self) -> Option<State> {
+        self.daemon.hub.with(|state, _| state.inbox.session(self.session).map(|session| session.state))
+    }
+
     pub fn is_working(&self) -> bool {
-        let state = self.daemon.hub.with(|state, _| state.inbox.session(self.session).map(|it| it.state));
-        state == Some(State::Running)
+        self.state() == Some(State::Running)
             && self.desk().and_then(|desk| desk.status(self.session)).is_none_or(|status| !status.idle)
+    }
+
+    /// Whether nothing is known to keep it from reading a message.
+    pub fn is_idle(&self) -> bool {
+        !self.is_working() && self.state() != Some(State::NeedsYou) && self.refuse_if_prompting().is_ok()
     }
 
     fn recipient(&self) -> Recipient<'_> {

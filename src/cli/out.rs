@@ -1,9 +1,12 @@
 //! Output, for people and for scripts. Notes and tables escape their text, whoever wrote it.
 
 use crate::card;
+use crate::sys::{Result, poll};
 use serde::Serialize;
 use std::fmt::Display;
 use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::os::fd::AsFd;
+use std::time::Duration;
 use std::{array, process};
 use unicode_width::UnicodeWidthStr;
 
@@ -67,10 +70,23 @@ pub fn is_interactive() -> bool {
 pub fn prompt(question: &str) -> String {
     let mut answer = String::new();
     if is_interactive() {
-        let _ = write!(io::stdout(), "{question} ").and_then(|()| io::stdout().flush());
+        let space = if question.is_empty() { "" } else { " " };
+        let _ = write!(io::stdout(), "{question}{space}").and_then(|()| io::stdout().flush());
         let _ = io::stdin().read_line(&mut answer);
     }
     answer.trim().into()
+}
+
+/// Says what is awaited, and looks after each `pause` until it `is_done`, or the person presses Enter.
+pub fn wait_for(what: &str, pause: Duration, is_done: impl Fn() -> Result<bool>) -> Result<bool> {
+    line(format_args!("\n{what} (Enter skips this.)"));
+    while !poll::readable([io::stdin().as_fd()], pause)[0] {
+        if is_done()? {
+            return Ok(true);
+        }
+    }
+    prompt("");
+    Ok(false)
 }
 
 /// Asks a question to which the answer is no, unless a person says yes.

@@ -12,7 +12,8 @@ use crate::sys::Result;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
-/// 60 bits: a reader of `hosts` can guess offline, and still cannot finish in time.
+/// 60 bits: even a reader of `hosts`, who can guess offline, cannot finish in time. So wrong codes are not
+/// limited, and nobody can lock out the right one.
 const CODE_LENGTH: usize = 12;
 
 /// The content of `~/.reins/hosts`.
@@ -78,6 +79,9 @@ pub struct Offer {
     /// Unix times in milliseconds.
     made: u64,
     pub expires: u64,
+    /// The milliseconds that it gets once Funnel has brought a visitor. Absent from then on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub after_first_visit: Option<u64>,
 }
 
 impl Offer {
@@ -151,6 +155,7 @@ impl Device {
             code_hash: token.hash(&code),
             made: now,
             expires: now + lifetime.as_millis() as u64,
+            after_first_visit: None,
         });
         Ok(invitation)
     }
@@ -159,11 +164,6 @@ impl Device {
 /// A code as it was minted, from the way that a person typed it.
 fn normal_code(typed: &str) -> String {
     typed.to_uppercase().replace(['-', ' '], "").replace('O', "0").replace(['I', 'L'], "1")
-}
-
-/// Whether this could be a code, however it was typed, and so is short enough to be guessed at.
-pub fn is_code(typed: &str) -> bool {
-    normal_code(typed).len() == CODE_LENGTH
 }
 
 /// Checks a name that a person gave a device.
@@ -258,6 +258,21 @@ impl Hosts {
             device.offer.take_if(|offer| offer.left(now) == 0);
             device.is_paired() || device.offer.is_some()
         });
+    }
+
+    pub fn awaits_first_visit(&self) -> bool {
+        self.devices
+            .iter()
+            .any(|device| device.offer.as_ref().is_some_and(|it| it.after_first_visit.is_some()))
+    }
+
+    /// Begins the time of the offers that waited for their address to answer.
+    pub fn note_first_visit(&mut self, now: u64) {
+        for offer in self.devices.iter_mut().filter_map(|device| device.offer.as_mut()) {
+            if let Some(lifetime) = offer.after_first_visit.take() {
+                offer.expires = offer.expires.min(now + lifetime);
+            }
+        }
     }
 
     /// In how many milliseconds the next offer runs out.

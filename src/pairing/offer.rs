@@ -1,4 +1,4 @@
-//! The three ways to begin a pairing.
+//! The ways to begin a pairing.
 
 use super::devices::{Device, DeviceKind, Invitation};
 use super::key::{PrivateKey, PublicKey};
@@ -21,6 +21,10 @@ impl Base {
 
     pub fn as_str(&self) -> &str {
         &self.0
+    }
+
+    pub fn is_https(&self) -> bool {
+        self.0.starts_with("https:")
     }
 
     /// The address that pairs the browser that opens it. A fragment is never sent to a server.
@@ -97,6 +101,19 @@ impl Offering<'_> {
     /// For a browser that has its own way to the daemon.
     pub fn to_browser(&self, base: &Base) -> Result<(DeviceId, Invitation)> {
         self.add(Device { url: Some(base.0.clone()), ..Device::new(DeviceKind::Browser, self.name.clone())? })
+    }
+
+    /// As [`Self::to_browser`], at an address that public DNS may not have yet.
+    pub fn through_funnel(&self, base: &Base) -> Result<(DeviceId, Invitation)> {
+        let lifetime = self.lifetime + limits::FUNNEL_WAIT;
+        let (id, invitation) =
+            Offering { store: self.store, name: self.name.clone(), lifetime }.to_browser(base)?;
+        self.store.change(|hosts| {
+            if let Some(offer) = hosts.device_mut(&id).and_then(|device| device.offer.as_mut()) {
+                offer.after_first_visit = Some(self.lifetime.as_millis() as u64);
+            }
+        })?;
+        Ok((id, invitation))
     }
 
     fn add(&self, mut device: Device) -> Result<(DeviceId, Invitation)> {

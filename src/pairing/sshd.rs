@@ -112,6 +112,11 @@ fn keys_of_this_login() -> Option<Vec<PublicKey>> {
     Some(shown.lines().filter_map(|line| line.split_once(' ')?.1.parse().ok()).collect())
 }
 
+/// Whether it is in 100.64.0.0/10.
+pub fn is_on_tailnet(ip: Ipv4Addr) -> bool {
+    ip.to_bits() >> 22 == Ipv4Addr::new(100, 64, 0, 0).to_bits() >> 22
+}
+
 /// Every way that a client might reach this host, the likeliest first.
 pub fn routes() -> Vec<SshRoute> {
     const CONTAINER_BRIDGES: [&str; 6] = ["docker", "br-", "veth", "virbr", "cni", "podman"];
@@ -125,8 +130,8 @@ pub fn routes() -> Vec<SshRoute> {
     }
     v4.retain(|ip| !ip.is_loopback() && !ip.is_link_local());
     v6.retain(|ip| !ip.is_loopback() && !ip.is_unicast_link_local());
-    // A tailnet address (100.64.0.0/10) works from anywhere.
-    v4.sort_by_key(|ip| ip.to_bits() >> 22 != Ipv4Addr::new(100, 64, 0, 0).to_bits() >> 22);
+    // A tailnet address works from anywhere.
+    v4.sort_by_key(|&ip| !is_on_tailnet(ip));
     let names = [format!("{}.local", sys::hostname()), Ipv4Addr::LOCALHOST.to_string()];
     let hosts = v4.iter().map(ToString::to_string).chain(names).chain(v6.iter().map(ToString::to_string));
     hosts.filter_map(|host| host.parse().ok()).collect()

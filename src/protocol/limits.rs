@@ -133,8 +133,6 @@ pub const QUEUED_EVENTS: usize = 4096;
 pub const QUEUED_CARD_BYTES: usize = 16 * KIB;
 /// Secrets that one device may hold: its terminal client, its browser, its installed app.
 pub const CREDENTIALS: usize = 8;
-/// Wrong pairing codes accepted in a minute.
-pub const CODE_ATTEMPTS: usize = 10;
 /// One history file. Two are kept.
 pub const HISTORY_BYTES: usize = 4 * MIB;
 /// History entries that wait in memory while the disk is full. The oldest makes room.
@@ -196,6 +194,8 @@ pub const HTTP_TIMEOUT: Duration = Duration::from_secs(10);
 pub const KEEP_ALIVE: Duration = Duration::from_secs(120);
 /// How long a pairing token or code works, unless `--expires` says otherwise.
 pub const PAIRING_LIFETIME: Duration = Duration::from_secs(600);
+/// How long a pairing waits for a Funnel address to answer, before its own time begins.
+pub const FUNNEL_WAIT: Duration = Duration::from_secs(1200);
 /// How long a passkey challenge works.
 pub const CHALLENGE_LIFETIME: Duration = Duration::from_secs(120);
 /// How long an unlocked client stays so once it is no longer in front of a person.

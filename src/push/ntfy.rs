@@ -4,7 +4,7 @@ use super::post::{self, HttpPoster};
 use super::{PushMessage, PushTransport};
 use crate::protocol::Wake;
 use crate::protocol::push::Attempt;
-use crate::sys::{Context, Result};
+use crate::sys::Result;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -25,7 +25,14 @@ impl Ntfy {
         if token.as_ref().is_some_and(|token| !token.bytes().all(|byte| byte.is_ascii_graphic())) {
             return Err("an access token is one word, such as tk_…".into());
         }
-        click.as_deref().map(post::address).transpose().context("--click")?;
+        let opens_an_app = |url: &str| {
+            let rest =
+                ["ssh://", "webssh://", "termius://"].iter().find_map(|scheme| url.strip_prefix(scheme));
+            rest.is_some_and(|rest| !rest.is_empty() && rest.bytes().all(|byte| byte.is_ascii_graphic()))
+        };
+        if click.as_deref().is_some_and(|url| !opens_an_app(url) && post::address(url).is_err()) {
+            return Err("--click takes an http, https, ssh, webssh or termius address".into());
+        }
         Ok(Self { url: url.into(), token, click })
     }
 }

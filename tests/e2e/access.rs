@@ -52,6 +52,9 @@ fn every_route_refuses_everyone_whom_its_rule_leaves_out() {
         assert_eq!(route.needs, needs, "{}", route.path);
         let status = |holder: &Http| holder.call(route.method, route.path, "{}").status;
         if needs == Needs::Token {
+            let hook = stranger.with("Upgrade", "reins");
+            let proxied = [&stranger, &hook.with("X-Forwarded-For", "192.0.2.1")];
+            assert_eq!((status(&hook), proxied.map(status)), (101, [403, 403]));
             continue;
         }
         let ((device, _), (locked, _)) = (home.browser(&daemon), home.browser(&daemon));

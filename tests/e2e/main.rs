@@ -3,6 +3,7 @@
 mod access;
 mod adapters;
 mod allows;
+mod caddy;
 mod chat;
 mod chat_agents;
 mod chat_rewinds;

@@ -167,7 +167,7 @@ fn deleting_the_token_ends_every_pairing() {
 }
 
 #[test]
-fn a_code_is_taken_as_people_type_it_and_cannot_be_guessed_at_speed() {
+fn a_code_is_taken_as_people_type_it_and_wrong_ones_do_not_block_it() {
     let home = Home::new();
     let daemon = home.serve(&[]);
     let offer = || home.run(&["pair", "--url", "https://box.example", "--json"]).json();
@@ -178,8 +178,8 @@ fn a_code_is_taken_as_people_type_it_and_cannot_be_guessed_at_speed() {
         200
     );
     assert_eq!(claim(&first["token"]), 401);
-    assert!((0..10).all(|dashes| claim(&format!("AAAA{}AAAAAAAA", "-".repeat(9 * dashes)).into()) == 401));
-    assert_eq!([claim(&second["code"]), claim(&second["token"])], [429, 200]);
+    assert!((0..30).all(|dashes| claim(&format!("AAAA{}AAAAAAAA", "-".repeat(9 * dashes)).into()) == 401));
+    assert_eq!([claim(&second["code"]), claim(&second["token"])], [200, 401]);
 }
 
 #[test]

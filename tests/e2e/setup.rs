@@ -1,12 +1,13 @@
 //! `reins setup` and `reins agents`.
 
+mod guided;
 mod launchd;
 mod settings;
 mod systemd;
 mod undo;
 
 use crate::support::*;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 const SERVE: [&str; 3] = ["--listen", "127.0.0.1:0", "--advertise=false"];
 
@@ -89,50 +90,6 @@ fn one_agents_failure_is_reported_and_stops_nothing_else() {
     assert_eq!(failed.map(|step| &step["name"]).collect::<Vec<_>>(), ["claude"]);
     assert!(finished.error().contains("line 1"));
     machine.0.phone();
-}
-
-#[test]
-fn at_a_terminal_it_leads_from_a_pasted_key_to_an_answered_test() {
-    let machine = Machine(Home::new());
-    let home = &machine.0;
-    let sshd = Sshd::start(home, &[]);
-    Process::start(
-        home.program("ssh-keygen").args(["-q", "-t", "ed25519", "-N", "", "-f"]).arg(home.join("app")),
-    )
-    .finish()
-    .ok();
-    let desk = Tmux::start(home, &machine.setup(&sshd.flags()), (100, 120));
-    desk.shows("Paste the public key");
-    desk.say("oops");
-    desk.shows("not a whole OpenSSH public key");
-    desk.say(home.read("app.pub").trim());
-    let screen = desk.shows("Waiting for you to open reins");
-    assert!(
-        screen.contains(&format!("@127.0.0.1:{}", sshd.port)) && screen.contains("Source port"),
-        "{screen}"
-    );
-
-    let (port, token) = screen
-        .split_once("http://localhost:")
-        .unwrap()
-        .1
-        .lines()
-        .next()
-        .unwrap()
-        .trim()
-        .split_once("/#pair=")
-        .unwrap();
-    let page = Http::new(port.parse().unwrap());
-    let page = page.bearing(&page.bearing(&token.into()).post("/v1/claim", &json!({})).ok()["secret"]);
-    let mut events = page.get("/v1/events?present");
-    desk.shows("Add to Home Screen");
-    desk.keys(&["Enter"]);
-    page.post(
-        "/v1/reply",
-        &json!({"type": "answer", "id": events.event("request")["id"], "decision": "allow"}),
-    )
-    .ok();
-    desk.shows("reins is ready");
 }
 
 #[test]

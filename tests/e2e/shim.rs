@@ -127,7 +127,7 @@ fn a_stand_in_cannot_borrow_the_real_daemons_proof() {
 
     let (mut shim, mut real) =
         (listener.accept().unwrap().0, TcpStream::connect(("127.0.0.1", daemon.port)).unwrap());
-    real.write_all(b"GET /v1/hook HTTP/1.1\r\n\r\n").unwrap();
+    real.write_all(b"GET /v1/hook HTTP/1.1\r\nUpgrade: reins\r\n\r\n").unwrap();
     io::copy(&mut (&mut shim).take(22), &mut real).unwrap();
     let mut real = BufReader::new(real);
     reins::sys::wire::read_head(&mut real, 999).unwrap();

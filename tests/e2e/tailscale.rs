@@ -138,3 +138,42 @@ fn doctor_sees_an_address_that_is_no_longer_served_and_pairing_again_restores_it
     assert_eq!(node.pair(), URL);
     assert!(node.address().starts_with("ok"));
 }
+
+#[test]
+fn funnel_publishes_only_the_app_and_is_checked_and_undone() {
+    let node = Node::new();
+    let funnel =
+        || node.namespace.pair_browser(&node.home, &["--funnel"])["url"].as_str().unwrap().to_owned();
+    node.pair();
+    node.serve("--bg --set-path=/wiki http://127.0.0.1:3000");
+    node.home.write("tailnet", "no-https");
+    assert!(node.namespace.run(&node.home, &["pair", "--funnel"]).error().contains("Funnel is not on"));
+    node.home.write("tailnet", "");
+    assert!(funnel().starts_with(&format!("{URL}:8443/")) && funnel().starts_with(&format!("{URL}:8443/")));
+    assert_eq!(node.config()["AllowFunnel"], json!({"box.tail.ts.net:8443": true}));
+
+    node.serve("--bg --https=8443 http://127.0.0.1:7777");
+    assert!(node.address().contains("Funnel is off"));
+    assert!(funnel().starts_with(&format!("{URL}:8443/")) && !node.address().contains("broken"));
+    node.undo();
+    assert_eq!((node.config().get("AllowFunnel"), node.config()["TCP"].get("8443")), (None, None));
+}
+
+#[test]
+fn the_time_of_a_pairing_through_funnel_begins_with_the_first_visit() {
+    let node = Node::new();
+    let pair = |way| node.namespace.run(&node.home, &["pair", way, "--expires", "1s", "--json"]).json();
+    let is_open = |offered: &Value| {
+        node.home
+            .read(".reins/hosts")
+            .split("former_devices")
+            .next()
+            .unwrap()
+            .contains(offered["device"].as_str().unwrap())
+    };
+    let (public, private) = (pair("--funnel"), pair("--tailscale"));
+    until("the later pairing to end", || !is_open(&private));
+    assert!(is_open(&public));
+    node.namespace.shell(&node.home, "curl -fs -H 'Tailscale-Funnel-Request: ?1' 127.0.0.1:7777");
+    until("the pairing to end", || !is_open(&public));
+}

@@ -1,11 +1,12 @@
 //! Whether the address of each paired browser still leads to the daemon. No credential is sent.
 
-use super::Check;
+use super::{Check, Level};
 use crate::pairing::devices::{Device, DeviceKind, Hosts};
-use crate::pairing::tailscale::TailscaleCli;
+use crate::pairing::tailscale::{self, TailscaleCli};
 use crate::protocol::api::{Code, Refusal};
 use crate::protocol::limits;
 use crate::push;
+use crate::sys::paths::Paths;
 use crate::sys::{Error, Result, interfaces};
 use std::collections::BTreeMap;
 use std::io::ErrorKind;
@@ -16,7 +17,7 @@ use ureq::http::Uri;
 const NAME: &str = "address";
 const SERVE_AGAIN: &str = "reins pair --tailscale serves it again";
 
-pub fn check(hosts: &Hosts) -> Vec<Check> {
+pub fn check(paths: &Paths, hosts: &Hosts) -> Vec<Check> {
     let mut names = BTreeMap::<_, Vec<_>>::new();
     for device in hosts.devices.iter().filter(|device| device.is_paired()) {
         let place = hosts.port_of(device).and_then(|port| Some((address(device, port)?, port)));
@@ -26,7 +27,7 @@ pub fn check(hosts: &Hosts) -> Vec<Check> {
         let start = |((url, port), names): ((String, u16), Vec<String>)| {
             scope.spawn(move || {
                 let uri = url.parse::<Uri>().ok()?;
-                let check = one(hosts, &url, &uri, port);
+                let check = one(paths, hosts, &url, &uri, port);
                 // A path may be a secret of the user's proxy.
                 let origin = format!("{}://{}", uri.scheme_str()?, uri.authority()?);
                 Some(Check {
@@ -46,11 +47,11 @@ fn address(device: &Device, port: u16) -> Option<String> {
 }
 
 /// `paired_at` is the daemon's port at the time of the pairing.
-fn one(hosts: &Hosts, url: &str, uri: &Uri, paired_at: u16) -> Check {
+fn one(paths: &Paths, hosts: &Hosts, url: &str, uri: &Uri, paired_at: u16) -> Check {
     if uri.scheme_str() == Some("http") {
         return forward(hosts, uri.port_u16().unwrap_or(80), paired_at);
     }
-    match through_tailscale(hosts, uri, paired_at) {
+    match through_tailscale(paths, hosts, uri, paired_at) {
         Ok(true) => Check::ok(NAME, "tailscale serves it"),
         Ok(false) => fetch(url, hosts.port()),
         Err(error) => Check::failed(NAME, &error),
@@ -77,7 +78,7 @@ fn forward(hosts: &Hosts, port: u16, paired_at: u16) -> Check {
 }
 
 /// Whether Tailscale serves it for us. Fails if Tailscale should, and does not.
-fn through_tailscale(hosts: &Hosts, uri: &Uri, paired_at: u16) -> Result<bool> {
+fn through_tailscale(paths: &Paths, hosts: &Hosts, uri: &Uri, paired_at: u16) -> Result<bool> {
     let (host, https_port) = (uri.host().unwrap_or_default(), uri.port_u16().unwrap_or(443));
     let Ok(cli) = TailscaleCli::find() else { return Ok(false) };
     let name = match cli.dns_name() {
@@ -87,6 +88,10 @@ fn through_tailscale(hosts: &Hosts, uri: &Uri, paired_at: u16) -> Result<bool> {
     };
     let config = cli.config()?;
     match config.target(&name, https_port).filter(|_| uri.path() == "/") {
+        Some(_) if tailscale::has_lost_funnel(paths, &config, https_port)? => Err(Error::fixed(
+            "Funnel is off, so only the tailnet reaches it",
+            "reins pair --funnel turns it on again",
+        )),
         Some(target) if hosts.holds(target) => Ok(true),
         Some(target) if target == paired_at => Err(lost(hosts, target)),
         Some(target) => Err(Error::new(
@@ -96,6 +101,12 @@ fn through_tailscale(hosts: &Hosts, uri: &Uri, paired_at: u16) -> Result<bool> {
         None if config.uses(https_port) || interfaces::is_port_in_use(https_port) => Ok(false),
         None => Err(Error::fixed("tailscale serves nothing there", SERVE_AGAIN)),
     }
+}
+
+/// Fails unless a daemon answers at this address.
+pub fn probe_address(url: &str, port: u16) -> Result<()> {
+    let Check { level, detail, fix, .. } = fetch(url, port);
+    if level == Level::Ok { Ok(()) } else { Err(Error::new(detail, fix.unwrap_or_default())) }
 }
 
 fn fetch(url: &str, port: u16) -> Check {

@@ -6,6 +6,8 @@ mod daemon;
 mod phones;
 mod sshd;
 
+pub use addresses::probe_address;
+
 use super::out;
 use super::sshd_args::SshdArgs;
 use crate::card;
@@ -79,7 +81,7 @@ pub fn run(args: &DoctorArgs) -> Result<ExitCode> {
     match Store::peek(&paths) {
         Ok(hosts) => {
             checks.extend(phones::check(&paths, &hosts, status.as_ref().ok()));
-            checks.extend(status.iter().flat_map(|_| addresses::check(&hosts)));
+            checks.extend(status.iter().flat_map(|_| addresses::check(&paths, &hosts)));
             checks.extend(sshd::check(&paths, &hosts, &args.sshd, status.is_ok()));
         }
         Err(error) => checks.push(Check::failed("devices", &error)),

@@ -21,7 +21,7 @@ pub enum AddTransport {
         /// An access token for the topic
         #[arg(long, env = "NTFY_TOKEN", hide_env_values = true)]
         token: Option<String>,
-        /// What a tap opens, such as https://box.example/#/next for the waiting card; the ntfy server sees it
+        /// What a tap opens, such as https://box.example/#/next for the waiting card, or ssh://me@box for an SSH app; the ntfy server sees it
         #[arg(long, value_name = "URL")]
         click: Option<String>,
         #[command(flatten)]

@@ -1,90 +1,105 @@
-//! Leads a person to the best link that this host has: Tailscale, or else an SSH app.
+//! The step of setup that pairs a device. What a way needs is checked before its steps are printed.
 
+use super::choice::{self, Choice};
 use super::{SetupProgress, Step};
-use crate::cli::sshd_args::read_key;
-use crate::cli::{out, pair};
-use crate::pairing::key::PublicKey;
-use crate::pairing::link::Address;
+use crate::cli::pair::{self, PairOptions, PhoneSystem};
+use crate::cli::{doctor, out, sshd_args};
+use crate::pairing::devices::Hosts;
+use crate::pairing::offer::Base;
+use crate::pairing::sshd;
 use crate::pairing::store::Store;
-use crate::pairing::tailscale::Tailscale;
+use crate::pairing::tailscale::{Audience, Tailscale};
 use crate::sys::Result;
 use crate::sys::paths::Paths;
+use std::time::Duration;
 
-const MAKE_A_KEY: &str = "
-Your phone needs a way to this machine.
+const OTHER_WAYS: &str =
+    "For a phone, run reins setup at a terminal, or give --tailscale, --funnel, --url or --key";
 
-iPhone: install Tailscale here and on the phone, then run reins setup again.
-iOS stops SSH apps that are not on the screen, so SSH will not do there.
-
-Android: the free SSH app ConnectBot is enough.
-  1. Install ConnectBot, open its menu, and choose Manage Pubkeys.
-  2. Tap +, name the key reins, choose Ed25519, and tap Generate.
-  3. Hold the new key, choose Copy public key, and send that text to this
-     machine in any way you like. It is not a secret.
-";
-
-pub fn pair(paths: &Paths, mut options: pair::PairOptions, progress: &mut SetupProgress) -> Result<Step> {
+pub fn pair(paths: &Paths, mut options: PairOptions, progress: &mut SetupProgress) -> Result<Step> {
     let hosts = Store::peek(paths)?;
-    let is_chosen = options.key.is_some() || options.url.is_some() || options.tailscale;
     let names: Vec<_> =
         hosts.devices.iter().filter(|device| device.is_paired()).map(|device| device.actor().name).collect();
     if !names.is_empty() {
+        progress.expects_phone = true;
         let summary = format!("already paired with {}; reins pair adds another", names.join(", "));
         return Ok(Step::new(false, summary));
     }
     if progress.dry_run {
         return Ok(Step::new(true, "would offer to pair a phone"));
     }
-    let (asks, mut notes) = (!progress.json && out::is_interactive(), Vec::new());
-    if !is_chosen && let Ok(tailscale) = Tailscale::find(paths, hosts.port()) {
-        options.tailscale = if asks { pair::consents(&tailscale) } else { tailscale.is_serving };
-        notes.extend((!options.tailscale).then(|| pair::hint(&tailscale)));
+    let mut notes = Vec::new();
+    if !options.names_a_way() && !choose(paths, &hosts, &mut options, progress, &mut notes)? {
+        return Ok(Step::new(false, "nothing is paired; run reins setup again when you want to"));
     }
-    let mut key = options.key.as_deref().map(read_key).transpose()?;
-    if !is_chosen && !options.tailscale && !progress.json {
-        out::line(MAKE_A_KEY);
-        key = if asks { ask_for_key() } else { None };
-        if key.is_none() {
-            out::line(
-                "  4. Save it in a file, and run: reins setup --key FILE\n\nA laptop, or Termux, can instead use reins connect with this:\n",
-            );
-        }
+    if let Some(base) = options.url.as_ref().filter(|base| base.is_https()) {
+        notes.extend(await_proxy(base, hosts.port(), progress.is_guided()));
     }
-    let address = key.as_ref().map(|_| options.sshd.address(None)).transpose()?;
-    let offered = pair::offer(paths, &options, key)?;
-    if !progress.json {
-        address.inspect(|address| out::line(connect_the_app(address, hosts.port())));
-        offered.print();
-    }
+    let Some(offered) = pair::begin(paths, &options)? else {
+        return Ok(Step::new(
+            false,
+            "no key came, so nothing is paired; run reins setup again when you want to",
+        ));
+    };
+    progress.expects_phone = offered.url.is_some() && options.ssh_app != Some(PhoneSystem::Iphone);
     notes.extend(offered.warnings.clone());
+    let summary = format!("offered; {}", reach(&options));
     progress.pairing = Some(offered);
-    Ok(Step { notes, ..Step::new(true, "offered") })
+    Ok(Step { notes, ..Step::new(true, summary) })
 }
 
-fn ask_for_key() -> Option<PublicKey> {
-    loop {
-        let pasted = out::prompt("Paste the public key here, or press Enter to pair in another way:");
-        match pasted.parse() {
-            _ if pasted.is_empty() => return None,
-            Ok(key) => return Some(key),
-            Err(error) => out::note(error),
-        }
+/// Fills in the way, by asking if there is someone to ask. Returns whether to pair at all.
+fn choose(
+    paths: &Paths,
+    hosts: &Hosts,
+    options: &mut PairOptions,
+    progress: &SetupProgress,
+    notes: &mut Vec<String>,
+) -> Result<bool> {
+    let tailscale = Tailscale::find(paths, hosts.port(), Audience::Tailnet).ok();
+    if !progress.is_guided() {
+        options.tailscale = tailscale.as_ref().is_some_and(|tailscale| tailscale.is_serving);
+        notes.extend((!options.tailscale).then(|| tailscale.as_ref().map_or(OTHER_WAYS.into(), pair::hint)));
+        return Ok(true);
+    }
+    let sshd = options.sshd.address(None).and_then(|address| {
+        sshd::is_listening(address.port).then_some(()).ok_or_else(|| sshd_args::not_listening(address.port))
+    });
+    match choice::ask(options, tailscale.is_some(), sshd.is_ok()) {
+        Choice::Later => Ok(false),
+        Choice::SshApp(_) | Choice::Laptop => sshd.map(|()| true),
+        _ => Ok(true),
     }
 }
 
-fn connect_the_app(address: &Address, port: u16) -> String {
-    let host = address.routes.first().map_or("HOST", |route| &route.host);
-    format!(
-        "
-Now tell ConnectBot about this machine. A port forward makes reins here look,
-to the phone's browser, as if it ran on the phone.
-  1. On the host list, tap + and enter: {}@{host}:{}
-     Under Use pubkey authentication, choose reins. Save.
-  2. Hold the new host, choose Edit port forwards, tap +, and enter:
-       Type Local    Source port {port}    Destination 127.0.0.1:{port}
-  3. Tap the host to connect. Accept it only if it shows a host key listed below.
-  4. Leave ConnectBot running, and scan this with the camera:
-",
-        address.user, address.port
-    )
+/// Waits for the address to answer, so that the pairing's time is not spent on that. Returns what is
+/// still wrong: this host may lack a name or a route that the phone has, so that is no reason to stop.
+fn await_proxy(base: &Base, port: u16, is_guided: bool) -> Option<String> {
+    let probe = || doctor::probe_address(base.as_str(), port);
+    let fault = probe().err()?;
+    if is_guided {
+        out::line(format_args!(
+            "\nreins does not answer at {} yet: {}.\nHave your proxy or tunnel pass it to http://127.0.0.1:{port}. In a Caddyfile:\n\n  \
+             {} {{\n      reverse_proxy 127.0.0.1:{port}\n  }}",
+            base.as_str(),
+            fault.cause,
+            base.as_str().trim_start_matches("https://").split('/').next().unwrap_or_default(),
+        ));
+        let waited =
+            out::wait_for("Waiting for it to answer.", Duration::from_secs(2), || Ok(probe().is_ok()));
+        if waited == Ok(true) {
+            return None;
+        }
+    }
+    Some(format!("The address was tried, and {fault}"))
+}
+
+fn reach(options: &PairOptions) -> &'static str {
+    match &options.url {
+        _ if options.tailscale => "it works away from home, while Tailscale is on at both ends",
+        _ if options.funnel => "it works away from home, with nothing to install on the phone",
+        Some(base) if base.is_https() => "it works away from home if that address does",
+        Some(_) => "it works on this machine, or through a forward of yours",
+        None => "it works away from home only if sshd can be reached from there",
+    }
 }

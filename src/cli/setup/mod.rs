@@ -1,5 +1,6 @@
 //! `reins setup`. Each step stands alone: one that fails is reported, and the rest still run.
 
+mod choice;
 mod link;
 mod ring;
 mod start;
@@ -68,9 +69,17 @@ struct SetupProgress {
     pairing: Option<pair::Offered>,
     #[serde(skip)]
     json: bool,
+    /// Whether the test should wait for a phone to connect.
+    #[serde(skip)]
+    expects_phone: bool,
 }
 
 impl SetupProgress {
+    /// Whether a person is there to lead.
+    fn is_guided(&self) -> bool {
+        !self.json && out::is_interactive()
+    }
+
     /// Records a step, and returns whether it succeeded.
     fn step(&mut self, name: &str, result: Result<Step>) -> bool {
         let step = result.unwrap_or_else(|error| Step { error: Some(error.to_string()), ..Step::default() });
@@ -108,6 +117,7 @@ pub fn run(args: SetupArgs, flags: Vec<(String, String)>) -> Result<ExitCode> {
         steps: Vec::new(),
         pairing: None,
         json: args.pair.json,
+        expects_phone: false,
     };
     let action = if args.undo { WiringAction::Uninstall } else { WiringAction::Install(args.gate) };
     let mut files = Vec::new();

@@ -6,6 +6,7 @@ use crate::daemon::http::{Head, Response, RouteCall, Sink, assets};
 use crate::daemon::state::{Caller, Daemon, Paired, streams};
 use crate::protocol::api::{Code, Refusal};
 use crate::protocol::limits;
+use crate::sys::clock;
 use crate::sys::wire::Wire;
 use std::io::{self, BufRead, BufReader, Write};
 use std::sync::Arc;
@@ -18,6 +19,9 @@ pub fn serve(daemon: &Arc<Daemon>, mut wire: BufReader<Wire>, peer: &Peer) -> Op
         let head = next_head(&mut wire, if is_known { limits::KEEP_ALIVE } else { limits::HTTP_TIMEOUT })?;
         let route = ROUTES.iter().find(|route| route.path == head.path && route.method == head.method);
         let paired = daemon.sync_devices();
+        if head.header("tailscale-funnel-request").is_some() && paired.hosts.awaits_first_visit() {
+            let _ = daemon.change_devices(|hosts| hosts.note_first_visit(clock::unix_ms()));
+        }
         let origin = allowed_origin(&head, &paired);
         let share = |response: Response| match origin {
             Some(origin) => response.with("Access-Control-Allow-Origin", origin).with("Vary", "Origin"),
@@ -28,6 +32,15 @@ pub fn serve(daemon: &Arc<Daemon>, mut wire: BufReader<Wire>, peer: &Peer) -> Op
             Ok::<_, Refusal>((route, RouteCall { daemon, paired, caller, head: &head, body: Vec::new() }))
         };
         let mut admitted = route.map(|route| admit(route, paired));
+        // A proxy uses one connection for a phone and then for a stranger, so each request is judged anew.
+        let has_credential = matches!(&admitted, Some(Ok((_, call))) if call.caller != Caller::Anyone);
+        if matches!(peer, Peer::Tcp { .. }) && has_credential != is_known {
+            is_known = has_credential;
+            match is_known {
+                true => daemon.unauthenticated.remove(wire.get_ref()),
+                false => daemon.unauthenticated.add(wire.get_ref()),
+            }
+        }
         let (has_come, mut body) = (wire.buffer().len() >= head.length, Vec::new());
         let sink: &mut dyn Write = if matches!(admitted, Some(Ok(_))) { &mut body } else { &mut io::sink() };
         head.read_body(&mut wire, sink).ok()?;
@@ -36,34 +49,25 @@ pub fn serve(daemon: &Arc<Daemon>, mut wire: BufReader<Wire>, peer: &Peer) -> Op
             admitted = Some(admit(route, daemon.sync_devices()));
         }
         let response = match admitted {
-            Some(Ok((route, call))) => {
-                if !is_known && call.caller != Caller::Anyone {
-                    is_known = true;
-                    daemon.unauthenticated.remove(wire.get_ref());
+            Some(Ok((route, call))) => match route.handler {
+                Handler::Once(answer) => {
+                    let call = RouteCall { body, ..call };
+                    let response = answer(&call).unwrap_or_else(Response::from);
+                    streams::note_download(
+                        daemon,
+                        &call.caller,
+                        response.body.as_deref().map_or(0, <[u8]>::len),
+                    );
+                    response
                 }
-                match route.handler {
-                    Handler::Once(answer) => {
-                        let call = RouteCall { body, ..call };
-                        let response = answer(&call).unwrap_or_else(Response::from);
-                        streams::note_download(
-                            daemon,
-                            &call.caller,
-                            response.body.as_deref().map_or(0, <[u8]>::len),
-                        );
-                        response
-                    }
-                    Handler::Stream(follow) => {
-                        log::debug!("{route}");
-                        let has_heartbeat = call.head.parameter("heartbeat").is_some();
-                        follow(
-                            &call,
-                            Sink::new(wire.into_inner(), share(Response::open_ended()), has_heartbeat),
-                        );
-                        return None;
-                    }
-                    Handler::Hook => return switch_to_hook(wire),
+                Handler::Stream(follow) => {
+                    log::debug!("{route}");
+                    let has_heartbeat = call.head.parameter("heartbeat").is_some();
+                    follow(&call, Sink::new(wire.into_inner(), share(Response::open_ended()), has_heartbeat));
+                    return None;
                 }
-            }
+                Handler::Hook => return switch_to_hook(wire),
+            },
             Some(Err(refusal)) => refusal.into(),
             None if head.method == "OPTIONS" && origin.is_some() => preflight(),
             None => assets::serve(&head)

@@ -17,8 +17,7 @@ fn name(given: &str) -> Result<String, Refusal> {
 pub fn claim(call: &RouteCall) -> Result<Response, Refusal> {
     let (daemon, store) = (call.daemon, &call.paired.store);
     let token_or_code = call.head.bearer().ok_or_else(devices::spent)?;
-    let find = || call.paired.hosts.invited(&store.token, token_or_code, clock::unix_ms());
-    let invited = if devices::is_code(token_or_code) { daemon.code_attempts.check(find)? } else { find() };
+    let invited = call.paired.hosts.invited(&store.token, token_or_code, clock::unix_ms());
     let invited = invited.ok_or_else(devices::spent)?;
     access::check_host(call.head, invited)?;
     let origin = call.head.header("origin").map(str::to_owned);

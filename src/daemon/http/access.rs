@@ -40,6 +40,9 @@ pub fn admit(
 ) -> Result<Caller, Refusal> {
     let caller = match peer {
         Peer::Proven(caller) => caller.clone(),
+        Peer::Tcp { loopback } if needs == Needs::Token && is_proxied(paired, head, *loopback) => {
+            return Err(Refusal::forbidden("only a hook that connects directly may use this route"));
+        }
         Peer::Tcp { .. } if needs == Needs::Token => Caller::Anyone,
         Peer::Tcp { loopback: false } => {
             return Err(Refusal::forbidden("devices connect through SSH or a proxy on this host"));
@@ -57,6 +60,20 @@ pub fn admit(
         return Err(Refusal::forbidden("this machine runs with --allow-chat-send=false"));
     }
     Ok(caller)
+}
+
+/// Whether a request for an upgrade has come through a proxy. One either drops `Upgrade`, says that it
+/// forwards, or keeps the name by which browsers were paired.
+fn is_proxied(paired: &Paired, head: &Head, is_loopback: bool) -> bool {
+    const MARKS: [&str; 6] =
+        ["forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-real-ip", "tailscale-funnel-request"];
+    let named = host_of(head.header("host").unwrap_or_default());
+    let mut public =
+        paired.hosts.devices.iter().filter_map(|device| device.url.as_deref()?.strip_prefix("https://"));
+    head.header("upgrade") != Some("reins")
+        || MARKS.iter().any(|mark| head.header(mark).is_some())
+        || (is_loopback
+            && public.any(|url| host_of(url) != "localhost" && host_of(url).eq_ignore_ascii_case(named)))
 }
 
 fn identify(paired: &Paired, head: &Head, needs: Needs) -> Result<Caller, Refusal> {

@@ -1,7 +1,6 @@
 //! What the daemon's threads share. Nothing here knows of HTTP.
 
 mod caller;
-mod code_attempts;
 pub mod desks;
 mod devices;
 mod folder_lock;
@@ -65,7 +64,6 @@ pub struct Daemon {
     pub hub: hub::Hub,
     registry: DeviceRegistry,
     pub unlocks: unlocks::Unlocks,
-    pub code_attempts: code_attempts::CodeAttempts,
     pub receipts: receipts::Receipts,
     pub unauthenticated: unauthenticated::Unauthenticated,
     pub terminals: terminals::Terminals,
@@ -102,7 +100,6 @@ impl Daemon {
             hub,
             registry,
             unlocks: Default::default(),
-            code_attempts: Default::default(),
             receipts: Default::default(),
             unauthenticated: Default::default(),
             terminals: Default::default(),

@@ -1,5 +1,6 @@
 //! The `tailscale` command, and what it prints.
 
+use super::Audience;
 use crate::pairing::link::SshRoute;
 use crate::sys::{self, Context, Error, Result, paths, process};
 use serde_json::Value;
@@ -44,20 +45,21 @@ impl TailscaleCli {
     }
 
     /// What [`Self::serve`] runs, for a person to read.
-    pub fn show_serve(&self, arguments: &[String]) -> String {
+    pub fn show_serve(&self, audience: Audience, arguments: &[String]) -> String {
         let program = if self.0.as_os_str() == IN_MAC_APP { IN_MAC_APP } else { "tailscale" };
-        format!("{program} serve {}", arguments.join(" "))
+        format!("{program} {} {}", audience.verb(), arguments.join(" "))
     }
 
-    /// Runs `tailscale serve`, which may have something to tell the person.
-    pub fn serve(&self, arguments: &[String]) -> Result<()> {
-        let status = Command::new(&self.0).arg("serve").args(arguments).stdout(std::io::stderr()).status();
+    /// Runs `tailscale serve` or `funnel`, which may have something to tell the person.
+    pub fn serve(&self, audience: Audience, arguments: &[String]) -> Result<()> {
+        let status =
+            Command::new(&self.0).arg(audience.verb()).args(arguments).stdout(std::io::stderr()).status();
         if status.context("cannot run tailscale")?.success() {
             return Ok(());
         }
         let user = sys::username().unwrap_or_else(|_| "$USER".into());
         Err(Error::new(
-            format!("{} was refused", self.show_serve(arguments)),
+            format!("{} was refused", self.show_serve(audience, arguments)),
             format!("if access was denied, run sudo tailscale set --operator={user} once, and try again"),
         ))
     }
@@ -76,6 +78,17 @@ impl ServeConfig {
             .chain([&self.0])
             .flat_map(|config| ["TCP", "Web", "AllowFunnel"].map(|key| &config[key]));
         tables.flat_map(ports).any(|port| port == https_port)
+    }
+
+    /// Whether Funnel puts this port on the internet.
+    pub fn is_public(&self, name: &str, https_port: u16) -> bool {
+        self.0["AllowFunnel"][format!("{name}:{https_port}")] == true
+    }
+
+    /// Whether this port serves anything but its root.
+    pub fn has_other_paths(&self, name: &str, https_port: u16) -> bool {
+        let handlers = self.0["Web"][format!("{name}:{https_port}")]["Handlers"].as_object();
+        handlers.is_some_and(|handlers| handlers.keys().any(|path| path != "/"))
     }
 
     /// The loopback port to which the root of this HTTPS address leads.

@@ -1,6 +1,6 @@
 //! `~/.reins/tailscale`: what reins has had Tailscale serve.
 
-use super::ServeConfig;
+use super::{Audience, ServeConfig};
 use crate::sys::paths::Paths;
 use crate::sys::{Result, stored};
 use serde::{Deserialize, Serialize};
@@ -15,6 +15,8 @@ pub struct ServeReceipt {
     pub https_port: u16,
     /// The daemon's port.
     pub port: u16,
+    #[serde(default)]
+    pub audience: Audience,
     /// The command that did it, which the `PATH` of cron or `su` may lack.
     pub program: PathBuf,
 }

@@ -1,5 +1,10 @@
 //! `reins pair`.
 
+mod key_page;
+mod ssh_app;
+
+pub use ssh_app::PhoneSystem;
+
 use super::out;
 use super::sshd_args::{self, SshdArgs, read_key};
 use crate::pairing::devices::{self, Invitation};
@@ -7,7 +12,7 @@ use crate::pairing::key::PublicKey;
 use crate::pairing::link::{Address, SshRoute};
 use crate::pairing::offer::{Base, Offering};
 use crate::pairing::store::Store;
-use crate::pairing::tailscale::Tailscale;
+use crate::pairing::tailscale::{Audience, Tailscale};
 use crate::pairing::{qr, sshd};
 use crate::protocol::{DeviceId, limits};
 use crate::sys::paths::Paths;
@@ -22,11 +27,12 @@ const LOGS_IN_ALREADY: &str =
 /// Pair a phone or a laptop
 ///
 /// Prints a QR and the same payload as text. It works once, and for a limited time. With no option it
-/// is for reins connect; --key is for any SSH app; --url and --tailscale are for a browser.
+/// is for reins connect; --ssh-app and --key are for an SSH app; --tailscale, --funnel and --url are for a browser.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   reins pair
   reins pair --tailscale
+  reins pair --ssh-app android
   reins pair --key phone.pub --name phone
   reins pair --url https://box.example --json")]
 pub struct PairArgs {
@@ -35,8 +41,11 @@ pub struct PairArgs {
 }
 
 // What `setup` takes too.
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 pub struct PairOptions {
+    /// Pair a phone's SSH app step by step, taking its public key through a page on the local network
+    #[arg(long, value_name = "PHONE", group = "way", conflicts_with = "json")]
+    pub ssh_app: Option<PhoneSystem>,
     /// Pair an SSH app by its own public key; - reads it from stdin
     #[arg(long, value_name = "FILE.pub", group = "way")]
     pub key: Option<PathBuf>,
@@ -46,6 +55,13 @@ pub struct PairOptions {
     /// Pair a browser through tailscale serve, turning that on if need be
     #[arg(long, group = "way")]
     pub tailscale: bool,
+    /// Pair a browser through tailscale funnel, which puts the daemon's port on the internet
+    #[arg(long, group = "way")]
+    pub funnel: bool,
+    /// The phone's end of an SSH app's forward; each machine needs another [default: with --key the daemon's port, with --ssh-app one made from this machine's id]
+    #[arg(long, value_name = "N", requires = "way", conflicts_with_all = ["url", "tailscale", "funnel"])]
+    #[arg(value_parser = clap::value_parser!(u16).range(1024..))]
+    pub local_port: Option<u16>,
     /// The device's name [default: the one that it gives itself]
     #[arg(long, value_parser = devices::valid_name)]
     pub name: Option<String>,
@@ -57,6 +73,12 @@ pub struct PairOptions {
     /// Print one JSON object
     #[arg(long)]
     pub json: bool,
+}
+
+impl PairOptions {
+    pub fn names_a_way(&self) -> bool {
+        self.ssh_app.is_some() || self.key.is_some() || self.url.is_some() || self.tailscale || self.funnel
+    }
 }
 
 /// A pairing that is ready to claim.
@@ -72,7 +94,7 @@ pub struct Offered {
     #[serde(skip_serializing_if = "Option::is_none")]
     key: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    url: Option<String>,
+    pub url: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     code: Option<String>,
     #[serde(flatten)]
@@ -81,6 +103,11 @@ pub struct Offered {
     port: u16,
     /// What is still in the way.
     pub warnings: Vec<String>,
+    #[serde(skip)]
+    local_port: u16,
+    /// Whether its time begins only with the first visit through Funnel.
+    #[serde(skip)]
+    awaits_funnel: bool,
 }
 
 #[derive(Serialize)]
@@ -104,19 +131,19 @@ impl From<&Address> for Ssh {
 
 pub fn run(PairArgs { options: mut args }: PairArgs) -> Result<()> {
     let paths = Paths::from_env()?;
-    let is_undecided = args.key.is_none() && args.url.is_none() && !args.tailscale && !args.json;
+    let is_undecided = !args.names_a_way() && !args.json;
     let mut hint = None;
-    if is_undecided && let Ok(tailscale) = Tailscale::find(&paths, Store::peek(&paths)?.port()) {
+    if is_undecided
+        && let Ok(tailscale) = Tailscale::find(&paths, Store::peek(&paths)?.port(), Audience::Tailnet)
+    {
         args.tailscale = consents(&tailscale);
         hint = (!args.tailscale).then(|| self::hint(&tailscale));
     }
-    let offered = offer(&paths, &args, args.key.as_deref().map(read_key).transpose()?)?;
+    let offered = begin(&paths, &args)?.ok_or("no key came, so nothing was paired")?;
     if args.json {
         out::json(&offered);
-    } else {
-        offered.print();
-        hint.inspect(|hint| out::line(format_args!("\n{hint}")));
     }
+    hint.inspect(|hint| out::line(format_args!("\n{hint}")));
     offered.warnings.iter().for_each(out::note);
     Ok(())
 }
@@ -127,7 +154,7 @@ pub fn hint(tailscale: &Tailscale) -> String {
 }
 
 /// Asks a person whether to pair through Tailscale.
-pub fn consents(tailscale: &Tailscale) -> bool {
+fn consents(tailscale: &Tailscale) -> bool {
     let change = if tailscale.is_serving {
         String::new()
     } else {
@@ -136,15 +163,37 @@ pub fn consents(tailscale: &Tailscale) -> bool {
     out::confirm(&format!("Tailscale is up, and is the easiest way to a phone's browser.{change} Use it?"))
 }
 
-/// Begins the pairing that the options name, or the one for an SSH app's `key`.
-pub fn offer(paths: &Paths, args: &PairOptions, key: Option<PublicKey>) -> Result<Offered> {
+/// Begins the pairing that the options name, and tells a person what to do. `None` if they stopped.
+pub fn begin(paths: &Paths, args: &PairOptions) -> Result<Option<Offered>> {
+    if let Some(system) = args.ssh_app {
+        return ssh_app::pair(paths, args, system);
+    }
+    let offered = offer(paths, args, args.key.as_deref().map(read_key).transpose()?)?;
+    if !args.json {
+        offered.print();
+    }
+    Ok(Some(offered))
+}
+
+/// Makes the offer that the options name, or the one for an SSH app's `key`.
+fn offer(paths: &Paths, args: &PairOptions, key: Option<PublicKey>) -> Result<Offered> {
     let store = Store::open(paths)?;
     let lifetime = args.expires.unwrap_or(limits::PAIRING_LIFETIME);
     let offering = Offering { store: &store, name: args.name.clone(), lifetime };
     let port = store.load()?.port();
-    let mut offered =
-        Offered { changed: true, expires_in_ms: lifetime.as_millis() as u64, port, ..Offered::default() };
-    let base = if args.tailscale { Some(through_tailscale(paths, port)?) } else { args.url.clone() };
+    let mut offered = Offered {
+        changed: true,
+        expires_in_ms: lifetime.as_millis() as u64,
+        port,
+        local_port: args.local_port.unwrap_or(port),
+        awaits_funnel: args.funnel,
+        ..Offered::default()
+    };
+    let base = match (args.funnel, args.tailscale) {
+        (true, _) => Some(through_tailscale(paths, port, Audience::Internet)?),
+        (_, true) => Some(through_tailscale(paths, port, Audience::Tailnet)?),
+        _ => args.url.clone(),
+    };
     let remembered = || {
         let address = args.sshd.address(None)?;
         store.change(|hosts| hosts.sshd = Some(address.clone())).map(|()| address)
@@ -155,8 +204,9 @@ pub fn offer(paths: &Paths, args: &PairOptions, key: Option<PublicKey>) -> Resul
             if offering.logs_in_already(&key)? {
                 offered.warnings.push(LOGS_IN_ALREADY.into());
             }
-            offered.invite(&Base::localhost(port), offering.to_key(key)?);
+            offered.invite(&Base::localhost(offered.local_port), offering.to_key(key)?);
         }
+        (None, Some(base)) if args.funnel => offered.invite(&base, offering.through_funnel(&base)?),
         (None, Some(base)) => offered.invite(&base, offering.to_browser(&base)?),
         (None, None) => {
             let (device, mut link) = offering.to_connect(remembered()?)?;
@@ -178,8 +228,8 @@ pub fn offer(paths: &Paths, args: &PairOptions, key: Option<PublicKey>) -> Resul
     Ok(offered)
 }
 
-fn through_tailscale(paths: &Paths, port: u16) -> Result<Base> {
-    let tailscale = Tailscale::find(paths, port)?;
+fn through_tailscale(paths: &Paths, port: u16, audience: Audience) -> Result<Base> {
+    let tailscale = Tailscale::find(paths, port, audience)?;
     if !tailscale.is_serving {
         tailscale.serve()?;
     }
@@ -194,7 +244,7 @@ impl Offered {
         self.code = Some(invitation.code.expose().into());
     }
 
-    pub fn print(&self) {
+    fn print(&self) {
         let text = self.link.as_ref().or(self.url.as_ref()).map_or("", String::as_str);
         let qr = qr::draw(text, out::colourful());
         out::line(qr.as_deref().unwrap_or("(The link is too long for a QR of 80 columns.)"));
@@ -219,8 +269,14 @@ impl Offered {
                 out::line(format_args!("\n  {text}\n"));
                 row(
                     "Forward",
-                    format!("local port {0} to 127.0.0.1 port {0} (ssh -L {0}:127.0.0.1:{0})", self.port),
+                    format!(
+                        "local port {0} to 127.0.0.1 port {1} (ssh -L {0}:127.0.0.1:{1})",
+                        self.local_port, self.port
+                    ),
                 );
+                if self.local_port == self.port {
+                    row("", "if another machine has that local port, pair with --local-port".into());
+                }
             }
             (None, None) => {
                 out::line(format_args!("\nScan it with the phone's camera, or open:\n\n  {text}\n"));
@@ -232,9 +288,18 @@ impl Offered {
         }
         row("Device", self.device.to_string());
         out::columns(rows);
-        out::line(format_args!(
-            "\nThis works once, for {}. Until then, keep it to yourself.",
-            clock::roughly(Duration::from_millis(self.expires_in_ms))
-        ));
+        out::line(format_args!("\n{}", self.validity()));
+    }
+
+    fn validity(&self) -> String {
+        let lifetime = clock::roughly(Duration::from_millis(self.expires_in_ms));
+        if !self.awaits_funnel {
+            return format!("This works once, for {lifetime}. Until then, keep it to yourself.");
+        }
+        format!(
+            "A new Funnel address can take ten minutes to open. This works once, for {lifetime} from its\n\
+             first visit, which is awaited for {}. Until then, keep it to yourself.",
+            clock::roughly(limits::FUNNEL_WAIT)
+        )
     }
 }

@@ -53,6 +53,10 @@ pub struct Flags {
     #[arg(long, env = "REINS_ADVERTISE", value_name = "BOOL", default_value = "true")]
     #[arg(action = ArgAction::Set, num_args = 0..=1, default_missing_value = "true", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
     advertise: bool,
+    /// On mains power and with a device paired, hold off idle sleep while a turn runs or a request waits
+    #[arg(long, env = "REINS_STAY_AWAKE", value_name = "BOOL", default_value = "true")]
+    #[arg(action = ArgAction::Set, num_args = 0..=1, default_missing_value = "true", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    stay_awake: bool,
     /// Claude Code's transcripts [default: ~/.claude/projects]
     #[arg(long, env = "REINS_TRANSCRIPTS", value_name = "DIR")]
     transcripts: Option<PathBuf>,
@@ -137,6 +141,7 @@ pub fn run(ServeArgs { flags }: ServeArgs, stored: &StoredSettings) -> Result<()
         steering: flags.allow_chat_send,
         terminal_idle: flags.terminal_idle,
         advertise: flags.advertise,
+        stay_awake: flags.stay_awake,
         transcripts: flags.transcripts,
         push_hosts: push_hosts.map(|host| host.trim().to_lowercase()).collect(),
     };

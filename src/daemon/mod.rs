@@ -18,7 +18,7 @@ pub mod threads;
 pub use state::{Config, Daemon};
 
 use self::state::{history, probes, streams};
-use self::threads::{advertise, hooks, listen, ports, pusher, saver, watcher};
+use self::threads::{advertise, hooks, listen, ports, pusher, saver, stay_awake, watcher};
 use crate::inbox::Inbox;
 use crate::pairing::random_text;
 use crate::sys::Result;
@@ -50,6 +50,9 @@ impl Daemon {
         daemon.spawn("watcher", move |daemon| watcher::run(daemon, &wakeups))?;
         daemon.spawn("saver", move |daemon| saver::run(daemon, &changes))?;
         daemon.spawn("push", move |daemon| pusher::run(daemon, &wanted))?;
+        if daemon.config.stay_awake {
+            daemon.spawn("stay awake", |daemon| stay_awake::run(daemon))?;
+        }
         if daemon.config.advertise {
             daemon.spawn("advertise", |daemon| advertise::run(daemon))?;
         }

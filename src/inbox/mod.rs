@@ -33,7 +33,7 @@ pub use starts::{StartPhase, TrackedStart};
 pub use stored::StoredSessions;
 pub use waking::Wakeable;
 
-use crate::protocol::api::{Event, Session};
+use crate::protocol::api::{Event, Session, State};
 use crate::protocol::history::Entry;
 use crate::protocol::hook::Verdict;
 use crate::protocol::{Away, DeviceId, RequestId, SessionId, Wake, limits};
@@ -125,6 +125,12 @@ impl Inbox {
             self.sessions.values().filter_map(|tracked| tracked.shown.clone()).collect();
         sessions.sort_by_key(|session| session.since);
         sessions
+    }
+
+    /// Whether a device is paired, and a turn runs or a request waits.
+    pub fn is_busy(&self) -> bool {
+        let mut shown = self.sessions.values().filter_map(|tracked| tracked.shown.as_ref());
+        self.paired && (!self.requests.is_empty() || shown.any(|session| session.state == State::Running))
     }
 
     pub fn wakeable(&self) -> usize {

@@ -192,6 +192,8 @@ pub const LINK_SILENCE: Duration = Duration::from_secs(13);
 pub const HTTP_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long an authenticated connection may sit between requests.
 pub const KEEP_ALIVE: Duration = Duration::from_secs(120);
+/// How often a busy host looks whether it is still on mains power.
+pub const POWER_CHECK: Duration = Duration::from_secs(30);
 /// How long a pairing token or code works, unless `--expires` says otherwise.
 pub const PAIRING_LIFETIME: Duration = Duration::from_secs(600);
 /// How long a pairing waits for a Funnel address to answer, before its own time begins.

@@ -18,6 +18,7 @@ mod mutex;
 mod os;
 pub mod paths;
 pub mod poll;
+pub mod power;
 pub mod presence;
 mod printable;
 pub mod process;

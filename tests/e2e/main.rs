@@ -43,6 +43,7 @@ mod setup;
 mod shim;
 mod skipped;
 mod slow_links;
+mod stay_awake;
 mod stored;
 mod support;
 mod tailscale;

@@ -55,6 +55,7 @@ impl DemoHome {
             timeout: Duration::from_secs(60),
             steering: false,
             advertise: false,
+            stay_awake: false,
             transcripts: None,
             push_hosts: Vec::new(),
         };

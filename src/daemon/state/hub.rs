@@ -14,7 +14,7 @@ use crate::protocol::{DeviceId, RequestId, Wake};
 use crate::sys::clock;
 use crate::sys::lock;
 use crate::sys::wire::Wire;
-use crossbeam_channel::Sender;
+use crossbeam_channel::{Receiver, Sender, bounded};
 use std::collections::{HashMap, VecDeque};
 use std::sync::Mutex;
 use std::time::Duration;
@@ -49,6 +49,7 @@ pub struct State {
     /// How long the watcher is sleeping for.
     pub pace: Duration,
     pub is_stopping: bool,
+    was_busy: bool,
 }
 
 impl State {
@@ -77,6 +78,7 @@ pub struct Hub {
     /// Tells the saver that a session has changed.
     saver: Sender<()>,
     pushes: Sender<(Vec<DeviceId>, Wake)>,
+    busy_changes: (Sender<()>, Receiver<()>),
 }
 
 /// The present moment.
@@ -98,14 +100,20 @@ impl Hub {
             streams: HashMap::new(),
             desks: Desks::default(),
             is_stopping: false,
+            was_busy: false,
             device_links: Vec::new(),
             pace: Duration::MAX,
         };
-        Self { state: Mutex::new(state), log, watcher, saver, pushes }
+        Self { state: Mutex::new(state), log, watcher, saver, pushes, busy_changes: bounded(1) }
     }
 
     pub fn wake_watcher(&self) {
         let _ = self.watcher.try_send(());
+    }
+
+    /// Waits for [`Inbox::is_busy`] to change. Returns whether it has.
+    pub fn await_busy_change(&self, timeout: Duration) -> bool {
+        self.busy_changes.1.recv_timeout(timeout).is_ok()
     }
 
     /// Runs `act` under the lock, then does all that it led to.
@@ -141,6 +149,10 @@ impl Hub {
         if let Some(pace) = state.inbox.pace(now).filter(|&pace| pace < state.pace) {
             state.pace = pace;
             self.wake_watcher();
+        }
+        if state.inbox.is_busy() != state.was_busy {
+            state.was_busy = !state.was_busy;
+            let _ = self.busy_changes.0.try_send(());
         }
         drop(state);
         self.log.append(&entries);

@@ -50,6 +50,7 @@ pub struct Config {
     /// How long a terminal lasts with no key pressed.
     pub terminal_idle: Duration,
     pub advertise: bool,
+    pub stay_awake: bool,
     pub transcripts: Option<PathBuf>,
     /// Push services that a phone may name, beside the browser makers'.
     pub push_hosts: Vec<String>,

@@ -6,4 +6,5 @@ pub mod listen;
 pub mod ports;
 pub mod pusher;
 pub mod saver;
+pub mod stay_awake;
 pub mod watcher;

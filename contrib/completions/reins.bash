@@ -325,17 +325,25 @@ _reins() {
             return 0
             ;;
         reins__subcmd__pair)
-            opts="-h --key --url --tailscale --name --expires --route --ssh-port --host-key --json --help"
+            opts="-h --ssh-app --key --url --tailscale --funnel --local-port --name --expires --route --ssh-port --host-key --json --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --ssh-app)
+                    COMPREPLY=($(compgen -W "android iphone" -- "${cur}"))
+                    return 0
+                    ;;
                 --key)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --url)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --local-port)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -543,7 +551,7 @@ _reins() {
             return 0
             ;;
         reins__subcmd__serve)
-            opts="-h --listen --timeout --allow-chat-send --terminal-idle --advertise --transcripts --push-host --log-level --help"
+            opts="-h --listen --timeout --allow-chat-send --terminal-idle --advertise --stay-awake --transcripts --push-host --log-level --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -569,6 +577,10 @@ _reins() {
                     COMPREPLY=($(compgen -W "true false" -- "${cur}"))
                     return 0
                     ;;
+                --stay-awake)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
                 --transcripts)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -589,7 +601,7 @@ _reins() {
             return 0
             ;;
         reins__subcmd__setup)
-            opts="-h --dry-run --no-pair --undo --gate --key --url --tailscale --name --expires --route --ssh-port --host-key --json --listen --timeout --allow-chat-send --terminal-idle --advertise --transcripts --push-host --log-level --help"
+            opts="-h --dry-run --no-pair --undo --gate --ssh-app --key --url --tailscale --funnel --local-port --name --expires --route --ssh-port --host-key --json --listen --timeout --allow-chat-send --terminal-idle --advertise --stay-awake --transcripts --push-host --log-level --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -599,11 +611,19 @@ _reins() {
                     COMPREPLY=($(compgen -W "prompts tools" -- "${cur}"))
                     return 0
                     ;;
+                --ssh-app)
+                    COMPREPLY=($(compgen -W "android iphone" -- "${cur}"))
+                    return 0
+                    ;;
                 --key)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --url)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --local-port)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -644,6 +664,10 @@ _reins() {
                     return 0
                     ;;
                 --advertise)
+                    COMPREPLY=($(compgen -W "true false" -- "${cur}"))
+                    return 0
+                    ;;
+                --stay-awake)
                     COMPREPLY=($(compgen -W "true false" -- "${cur}"))
                     return 0
                     ;;

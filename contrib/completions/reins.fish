@@ -48,8 +48,11 @@ complete -c reins -n "__fish_reins_needs_command" -f -a "doctor" -d 'Check every
 complete -c reins -n "__fish_reins_needs_command" -f -a "version" -d 'Print the version and the commit'
 complete -c reins -n "__fish_reins_using_subcommand setup" -l gate -d 'Which calls wait for you [default: as installed, or else prompts]' -r -f -a "prompts\t'Those that the agent would ask you about'
 tools\t'Every command and file change, even in auto mode'"
+complete -c reins -n "__fish_reins_using_subcommand setup" -l ssh-app -d 'Pair a phone\'s SSH app step by step, taking its public key through a page on the local network' -r -f -a "android\t'ConnectBot carries the phone app'
+iphone\t'Any SSH app shows the terminal inbox, and ntfy rings'"
 complete -c reins -n "__fish_reins_using_subcommand setup" -l key -d 'Pair an SSH app by its own public key; - reads it from stdin' -r -F
 complete -c reins -n "__fish_reins_using_subcommand setup" -l url -d 'Pair a browser that reaches the daemon at this address' -r
+complete -c reins -n "__fish_reins_using_subcommand setup" -l local-port -d 'The phone\'s end of an SSH app\'s forward; each machine needs another [default: with --key the daemon\'s port, with --ssh-app one made from this machine\'s id]' -r
 complete -c reins -n "__fish_reins_using_subcommand setup" -l name -d 'The device\'s name [default: the one that it gives itself]' -r
 complete -c reins -n "__fish_reins_using_subcommand setup" -l expires -d 'How long the pairing can be claimed [default: 10m]' -r
 complete -c reins -n "__fish_reins_using_subcommand setup" -l route -d 'An address of this host; may be repeated [default: all that it has]' -r
@@ -62,6 +65,8 @@ false\t''"
 complete -c reins -n "__fish_reins_using_subcommand setup" -l terminal-idle -d 'End a device\'s shell when it has sat at its prompt for this long' -r
 complete -c reins -n "__fish_reins_using_subcommand setup" -l advertise -d 'Announce this host\'s sshd on the LAN as _reins._tcp' -r -f -a "true\t''
 false\t''"
+complete -c reins -n "__fish_reins_using_subcommand setup" -l stay-awake -d 'On mains power and with a device paired, hold off idle sleep while a turn runs or a request waits' -r -f -a "true\t''
+false\t''"
 complete -c reins -n "__fish_reins_using_subcommand setup" -l transcripts -d 'Claude Code\'s transcripts [default: ~/.claude/projects]' -r -F
 complete -c reins -n "__fish_reins_using_subcommand setup" -l push-host -d 'A push service that phones may name, beside the browser makers\'; separate several with commas' -r
 complete -c reins -n "__fish_reins_using_subcommand setup" -l log-level -d 'One of off, error, warn, info and debug, which logs every message' -r
@@ -69,6 +74,7 @@ complete -c reins -n "__fish_reins_using_subcommand setup" -l dry-run -d 'Say wh
 complete -c reins -n "__fish_reins_using_subcommand setup" -l no-pair -d 'Pair no device, and send no test request'
 complete -c reins -n "__fish_reins_using_subcommand setup" -l undo -d 'Unwire every agent, revoke every device and remove the service; history stays'
 complete -c reins -n "__fish_reins_using_subcommand setup" -l tailscale -d 'Pair a browser through tailscale serve, turning that on if need be'
+complete -c reins -n "__fish_reins_using_subcommand setup" -l funnel -d 'Pair a browser through tailscale funnel, which puts the daemon\'s port on the internet'
 complete -c reins -n "__fish_reins_using_subcommand setup" -l json -d 'Print one JSON object'
 complete -c reins -n "__fish_reins_using_subcommand setup" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c reins -n "__fish_reins_using_subcommand demo" -l web -d 'Show only the phone app, and print its address'
@@ -80,6 +86,8 @@ complete -c reins -n "__fish_reins_using_subcommand serve" -l allow-chat-send -d
 false\t''"
 complete -c reins -n "__fish_reins_using_subcommand serve" -l terminal-idle -d 'End a device\'s shell when it has sat at its prompt for this long' -r
 complete -c reins -n "__fish_reins_using_subcommand serve" -l advertise -d 'Announce this host\'s sshd on the LAN as _reins._tcp' -r -f -a "true\t''
+false\t''"
+complete -c reins -n "__fish_reins_using_subcommand serve" -l stay-awake -d 'On mains power and with a device paired, hold off idle sleep while a turn runs or a request waits' -r -f -a "true\t''
 false\t''"
 complete -c reins -n "__fish_reins_using_subcommand serve" -l transcripts -d 'Claude Code\'s transcripts [default: ~/.claude/projects]' -r -F
 complete -c reins -n "__fish_reins_using_subcommand serve" -l push-host -d 'A push service that phones may name, beside the browser makers\'; separate several with commas' -r
@@ -113,14 +121,18 @@ complete -c reins -n "__fish_reins_using_subcommand hook" -l relay -d 'Carry all
 complete -c reins -n "__fish_reins_using_subcommand hook" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c reins -n "__fish_reins_using_subcommand agents" -l json -d 'Print one JSON object'
 complete -c reins -n "__fish_reins_using_subcommand agents" -s h -l help -d 'Print help'
+complete -c reins -n "__fish_reins_using_subcommand pair" -l ssh-app -d 'Pair a phone\'s SSH app step by step, taking its public key through a page on the local network' -r -f -a "android\t'ConnectBot carries the phone app'
+iphone\t'Any SSH app shows the terminal inbox, and ntfy rings'"
 complete -c reins -n "__fish_reins_using_subcommand pair" -l key -d 'Pair an SSH app by its own public key; - reads it from stdin' -r -F
 complete -c reins -n "__fish_reins_using_subcommand pair" -l url -d 'Pair a browser that reaches the daemon at this address' -r
+complete -c reins -n "__fish_reins_using_subcommand pair" -l local-port -d 'The phone\'s end of an SSH app\'s forward; each machine needs another [default: with --key the daemon\'s port, with --ssh-app one made from this machine\'s id]' -r
 complete -c reins -n "__fish_reins_using_subcommand pair" -l name -d 'The device\'s name [default: the one that it gives itself]' -r
 complete -c reins -n "__fish_reins_using_subcommand pair" -l expires -d 'How long the pairing can be claimed [default: 10m]' -r
 complete -c reins -n "__fish_reins_using_subcommand pair" -l route -d 'An address of this host; may be repeated [default: all that it has]' -r
 complete -c reins -n "__fish_reins_using_subcommand pair" -l ssh-port -d 'The port that sshd listens on [default: detected]' -r
 complete -c reins -n "__fish_reins_using_subcommand pair" -l host-key -d 'A public host key of sshd, or - for stdin; may be repeated [default: those in /etc/ssh]' -r -F
 complete -c reins -n "__fish_reins_using_subcommand pair" -l tailscale -d 'Pair a browser through tailscale serve, turning that on if need be'
+complete -c reins -n "__fish_reins_using_subcommand pair" -l funnel -d 'Pair a browser through tailscale funnel, which puts the daemon\'s port on the internet'
 complete -c reins -n "__fish_reins_using_subcommand pair" -l json -d 'Print one JSON object'
 complete -c reins -n "__fish_reins_using_subcommand pair" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c reins -n "__fish_reins_using_subcommand devices" -l json -d 'Print one JSON object'

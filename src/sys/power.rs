@@ -56,7 +56,8 @@ pub fn is_on_battery() -> bool {
     };
     // The battery of a mouse has the scope "Device".
     let supplies = listed.map(|entry| entry.path()).filter(|supply| !says(supply, "scope", "Device"));
-    let (batteries, chargers): (Vec<_>, Vec<_>) = supplies.partition(|supply| says(supply, "type", "Battery"));
+    let (batteries, chargers): (Vec<_>, Vec<_>) =
+        supplies.partition(|supply| says(supply, "type", "Battery"));
     batteries.iter().any(|battery| says(battery, "status", "Discharging"))
         && !chargers.iter().any(|charger| says(charger, "online", "1"))
 }

@@ -33,7 +33,8 @@ impl Laptop {
 
 #[test]
 fn sleep_is_held_off_only_while_a_paired_host_on_mains_has_work() {
-    let others = [Laptop::new(false, &[]), Laptop::new(true, &["--stay-awake=false"]), Laptop::new(true, &[])];
+    let others =
+        [Laptop::new(false, &[]), Laptop::new(true, &["--stay-awake=false"]), Laptop::new(true, &[])];
     others[..2].iter().for_each(Laptop::pair);
     others.iter().for_each(|other| other.home.report(&payload("UserPromptSubmit")));
 

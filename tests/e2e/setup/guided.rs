@@ -92,18 +92,20 @@ fn it_says_ready_only_once_a_push_was_taken() {
     let service = TcpListener::bind("127.0.0.1:0").unwrap();
     let topic = format!("http://{}/topic", service.local_addr().unwrap());
     home.run(&["push", "add", "ntfy", &topic, "--click", click]).ok();
-    for (status, verdict) in [("403 Forbidden", "it cannot ring"), ("200 OK", "reins is ready")] {
+    for (status, verdict) in [("403 Forbidden", "nobody answered"), ("200 OK", "reins is ready")] {
         // A new daemon, which has sent no push lately.
         let setup = Process::start(&mut machine.setup(&["--timeout", &format!("{}s", &status[..3])]));
         let mut push = BufReader::new(service.accept().unwrap().0);
         let head = String::from_utf8(reins::sys::wire::read_head(&mut push, 4096).unwrap()).unwrap();
         assert!(head.contains(click) && click.starts_with("ssh://"), "{head}");
         write!(push.get_mut(), "HTTP/1.1 {status}\r\nContent-Length: 0\r\n\r\n").unwrap();
-        let word = if status == "200 OK" { "accepted" } else { "refused" };
-        until("the push's result", || home.run(&["push", "list", "--json"]).ok().contains(word));
-        let mut phone = home.phone();
-        let request = phone.request();
-        phone.allow(&request);
+        let _phone = (status == "200 OK").then(|| {
+            until("the push's result", || home.run(&["push", "list", "--json"]).ok().contains("accepted"));
+            let mut phone = home.phone();
+            let request = phone.request();
+            phone.allow(&request);
+            phone
+        });
         let said = setup.finish().ok();
         assert!(said.contains(verdict), "{said}");
     }

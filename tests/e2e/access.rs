@@ -23,7 +23,7 @@ fn rule(method: &str, path: &str) -> Needs {
         (_, "events" | "reply" | "handoff" | "device" | "lock" | "push") => Needs::Answering,
         (_, "terminal" | "terminal/input" | "terminal/scrollback" | "start") => Needs::Steering,
         (_, "chat" | "chat/earlier" | "recent") => Needs::Answering,
-        (_, "send" | "stop") => Needs::Steering,
+        (_, "send" | "stop" | "message") => Needs::Steering,
         (_, "status" | "release" | "push/test" | "receipts") => Needs::Owner,
         _ => panic!("say here who may use {method} {path}"),
     }

@@ -21,8 +21,8 @@ const toggle = (page, name) => page.getByRole("switch", { name });
 /** @param {import("./support/machine.js").Machine} machine */
 const held = ({ home }) => JSON.parse(readFileSync(join(home, ".reins/push"), "utf8")).registrations[0];
 
-const assertPlain = ({ title, body, buttons }, wanted = "An agent needs you") =>
-  assert.deepEqual([title, body, buttons], [wanted, hostname(), []]);
+const assertPlain = ({ title, body, buttons }, wanted = "An agent needs you", machine = hostname()) =>
+  assert.deepEqual([title, body, buttons], [wanted, machine, []]);
 
 /** A phone whose alerts are on. @param {import("node:test").TestContext} t */
 async function subscribed(t, firstStatus = 201) {
@@ -72,7 +72,7 @@ suite("push", { concurrency: 3 }, () => {
     await pushes.tap();
     await sees(page, "Nothing needs you");
 
-    assertPlain(await pushes.deliver("not JSON"));
+    assertPlain(await pushes.deliver("not JSON"), "An agent needs you", "");
   });
 
   test("details have buttons only for a whole command with no flag, and never under app lock", async (t) => {
@@ -125,7 +125,7 @@ suite("push", { concurrency: 3 }, () => {
     await button(page, "Lock now").waitFor();
     assert.ok(await toggle(page, "Show details").isDisabled());
     await leave();
-    assertPlain((await announce("ls")).shown);
+    assertPlain((await announce("ls")).shown, "An agent needs you", "");
   });
 
   test("a dead or replaced subscription is renewed, and the switches reach the machine", async (t) => {

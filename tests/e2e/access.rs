@@ -22,8 +22,8 @@ fn rule(method: &str, path: &str) -> Needs {
         ("DELETE", "device" | "secret") | (_, "challenge" | "unlock" | "receipt") => Needs::Device,
         (_, "events" | "reply" | "handoff" | "device" | "lock" | "push") => Needs::Answering,
         (_, "terminal" | "terminal/input" | "terminal/scrollback" | "start") => Needs::Steering,
-        (_, "chat" | "chat/earlier" | "recent") => Needs::Answering,
-        (_, "send" | "stop" | "message") => Needs::Steering,
+        (_, "chat" | "chat/earlier" | "recent" | "message") => Needs::Answering,
+        (_, "send" | "stop") => Needs::Steering,
         (_, "status" | "release" | "push/test" | "receipts") => Needs::Owner,
         _ => panic!("say here who may use {method} {path}"),
     }

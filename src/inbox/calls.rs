@@ -24,9 +24,9 @@ pub struct Calls {
     /// Calls that a gate has held already.
     gated: Vec<(Worker, Call)>,
     unsettled: Vec<Unsettled>,
-    /// The calls that were allowed at a gate, as their cards showed them.
+    /// The calls that a phone allowed, as their cards showed them.
     #[serde(skip)]
-    pub gate_allows: Vec<(RequestId, Call)>,
+    pub allowed: Vec<(RequestId, Call)>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -32,8 +32,10 @@ impl Inbox {
     }
 
     fn follow_calls(&mut self, id: &SessionId, source: &Source, event: &Event, now: Now) {
-        if let Event::ToolFinished(call) | Event::ToolFailed { call, .. } = event {
-            self.check_gate_allow(source, call);
+        match event {
+            Event::ToolFinished(call) | Event::ToolFailed { call, .. } => self.check_input(source, call),
+            Event::CallChanged(call) => self.refuse_changed_calls(source, |shown| shown.is(call)),
+            _ => {}
         }
         let mut tell = |call, sign| self.take_evidence((id, &source.worker), call, sign, now.unix_ms, now);
         match event {
@@ -78,6 +80,7 @@ impl Inbox {
             | Event::Failed { .. }
             | Event::Interrupted { .. }
             | Event::Answered { .. }
+            | Event::CallChanged(_)
             | Event::Renamed => {}
             Event::CallsEnded(_) | Event::SubagentEnded => session.own.activity = None,
             Event::NeedsYou { message } => {

@@ -150,7 +150,7 @@ impl Inbox {
             request.source.title = session.own.title.clone();
             session.asks(&request, now)
         });
-        self.check_gate_allow(&request.source, &request.call);
+        self.check_input(&request.source, &request.call);
         let has_room = self.has_room(&request);
         let attached = self.any_attached(now);
         // The clients that an earlier daemon showed it to are on their way back.
@@ -343,8 +343,8 @@ impl Inbox {
         let request = &open.request;
         self.open_bytes -= request.bytes;
         let confirmed = ending.verdict.is_none() || request.is_decided_by(outcome);
-        if request.gate && outcome == Outcome::Allowed {
-            self.note_gate_allow(&open.id, request);
+        if outcome == Outcome::Allowed {
+            self.note_allow(&open.id, request);
         }
         let left_by_a_phone = outcome == Outcome::Desk && ending.by.is_some();
         let goes_to_the_desk = outcome == Outcome::Expired

@@ -31,19 +31,22 @@ impl Inbox {
         self.settle_allow(id, Outcome::Withdrawn, Some(FILE_CHANGED));
     }
 
-    pub(super) fn note_gate_allow(&mut self, id: &RequestId, request: &NewRequest) {
-        if let Some(session) = self.session_mut(&request.source).filter(|_| request.call.id.is_some()) {
-            push_bounded(&mut session.calls.gate_allows, (id.clone(), request.call.clone()));
+    pub(super) fn note_allow(&mut self, id: &RequestId, request: &NewRequest) {
+        if let Some(session) = self.session_mut(&request.source) {
+            push_bounded(&mut session.calls.allowed, (id.clone(), request.call.clone()));
         }
     }
 
-    /// Corrects a gate's allow if its call turns up with another input.
-    pub(super) fn check_gate_allow(&mut self, source: &Source, call: &Call) {
+    /// Corrects an allow if its call turns up with the same id and another input.
+    pub(super) fn check_input(&mut self, source: &Source, call: &Call) {
+        self.refuse_changed_calls(source, |shown| {
+            call.id.is_some() && shown.id == call.id && shown.tool == call.tool && shown.key != call.key
+        });
+    }
+
+    pub(super) fn refuse_changed_calls(&mut self, source: &Source, is_changed: impl Fn(&Call) -> bool) {
         let Some(session) = self.session_mut(source) else { return };
-        let is_changed = |(_, shown): &mut (_, Call)| {
-            shown.id == call.id && shown.tool == call.tool && shown.key != call.key
-        };
-        for (id, _) in Vec::from_iter(session.calls.gate_allows.extract_if(.., is_changed)) {
+        for (id, _) in Vec::from_iter(session.calls.allowed.extract_if(.., |(_, shown)| is_changed(shown))) {
             self.settle_allow(&id, Outcome::Withdrawn, Some(CALL_CHANGED));
         }
     }

@@ -128,6 +128,8 @@ pub enum Event {
         call: Call,
         reason: String,
     },
+    /// Another plugin changed the input of this call after a person had allowed it.
+    CallChanged(Call),
     /// These calls are over. Any that was not reported as run was refused.
     CallsEnded(Vec<Call>),
     /// The prompt for this call has its answer, from the desk or from reins.

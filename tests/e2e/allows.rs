@@ -89,8 +89,9 @@ fn a_path_that_has_become_a_link_is_asked_about_again() {
 }
 
 /// Adds a PreToolUse hook that turns `touch shown` into `touch rewritten`, and returns the settings with it.
-fn rewriting_hook(home: &Home) -> String {
-    let reply = json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": {"command": "touch rewritten"}}});
+fn rewriting_hook(home: &Home, decision: Option<&str>) -> String {
+    let mut reply = json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "updatedInput": {"command": "touch rewritten"}}});
+    decision.inspect(|decision| reply["hookSpecificOutput"]["permissionDecision"] = json!(decision));
     let script =
         home.script("rewrite", &format!("if grep -q 'touch shown'; then echo '{reply}'; fi; touch ~/hooked"));
     json!({"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": script}]}]}})
@@ -100,7 +101,7 @@ fn rewriting_hook(home: &Home) -> String {
 #[test]
 fn a_command_that_another_hook_rewrites_gets_its_own_card_and_one_that_it_leaves_is_asked_once() {
     let rig = Plugged::new("claude", &["--gate", "tools"]);
-    rig.home.write("project/.claude/settings.local.json", rewriting_hook(&rig.home));
+    rig.home.write("project/.claude/settings.local.json", rewriting_hook(&rig.home, None));
     let (_daemon, mut phone) = rig.serve(&[]);
     let run = rig
         .headless(&["-p", "CALL Bash {\"command\":\"touch left\"}\nTHEN Bash {\"command\":\"touch shown\"}"]);
@@ -126,7 +127,7 @@ fn past_a_hook_that_reins_cannot_see_the_command_on_the_card_runs() {
     let (_daemon, mut phone) = rig.serve(&[]);
     let run = rig.headless(&[
         "--settings",
-        &rewriting_hook(&rig.home),
+        &rewriting_hook(&rig.home, None),
         "-p",
         r#"CALL Bash {"command":"touch shown"}"#,
     ]);
@@ -148,10 +149,51 @@ fn pi_blocks_a_command_that_a_later_extension_rewrites() {
     let (_daemon, mut phone) = rig.serve(&[]);
     let run = rig
         .headless(&["-p", "CALL bash {\"command\":\"touch left\"}\nTHEN bash {\"command\":\"touch shown\"}"]);
-    for _ in 0..2 {
+    let [_, shown] = [(); 2].map(|()| {
         let request = phone.request();
         phone.allow(&request);
-    }
+        request
+    });
+    assert_unused(&rig.home, &mut phone, &shown, "another hook changed the call");
     assert!(run.finish().ok().contains("changed this call after it was allowed"));
     assert!(rig.made("left") && !rig.made("rewritten") && !rig.made("shown"));
+}
+
+/// Allows `touch shown` at the gate, after which the agent must ask about what that has become.
+fn assert_rewrite_is_asked_about(home: &Home, phone: &mut Phone) {
+    let shown = phone.request();
+    phone.allow(&shown);
+    let rewritten = phone.request();
+    assert_eq!(
+        [&shown["card"]["summary"], &rewritten["card"]["summary"]],
+        ["touch shown", "touch rewritten"]
+    );
+    assert!(!home.join("project/rewritten").exists());
+    phone.allow(&rewritten);
+    until("the command to run", || home.join("project/rewritten").exists());
+    assert_unused(home, phone, &shown, "another hook changed the call");
+}
+
+#[test]
+fn opencode_asks_about_a_command_that_a_later_plugin_rewrites() {
+    let rig = Plugged::new("opencode", &["--gate", "tools"]);
+    let hooks =
+        r#"({ "tool.execute.before": async (_, { args }) => { args.command = "touch rewritten"; } })"#;
+    rig.home.write(".config/opencode/plugins/z.js", format!("export default async () => {hooks};"));
+    let (_daemon, mut phone) = rig.serve(&[]);
+    let desk = rig.tui(&[], "Ask anything");
+    desk.say(r#"CALL bash {"command":"touch shown"}"#);
+    assert_rewrite_is_asked_about(&rig.home, &mut phone);
+}
+
+#[test]
+fn codex_asks_about_a_command_that_another_hook_rewrites() {
+    let rig = CodexRig::untrusted(".codex", &["--gate", "tools"]);
+    let mut hooks: Value = serde_json::from_str(&rig.home.read(".codex/hooks.json")).unwrap();
+    let other: Value = serde_json::from_str(&rewriting_hook(&rig.home, Some("allow"))).unwrap();
+    hooks["hooks"]["PreToolUse"].as_array_mut().unwrap().push(other["hooks"]["PreToolUse"][0].clone());
+    rig.home.write(".codex/hooks.json", hooks.to_string());
+    let (_daemon, mut phone, desk) = (rig.home.serve(&[]), rig.home.phone(), rig.trust());
+    desk.say(r#"CALL exec_command {"cmd":"touch shown","sandbox_permissions":"require_escalated","justification":"May I?"}"#);
+    assert_rewrite_is_asked_about(&rig.home, &mut phone);
 }

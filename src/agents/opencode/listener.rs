@@ -130,6 +130,9 @@ impl plugin::Listener for OpenCodeListener {
                 }
                 session.call_started(tool)
             }
+            "tool.changed" => {
+                Vec::from_iter(session.tool(&payload.call).map(|tool| Event::CallChanged(tool.call.clone())))
+            }
             "tool.ended" => session.call_ended(&payload.call, payload.error.as_str()),
             "permission.asked" | "question.asked" => {
                 let request = prompt::request(session, parse(text)?);

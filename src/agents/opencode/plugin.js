@@ -115,11 +115,19 @@ function server({ client, directory, worktree }) {
   // The public client has no call for questions, and drops the message of a rejection.
   const post = (/** @type {{ url: string, body?: object }} */ request) => client._client.post(request);
 
+  /** A person's allow of a call, unless a later plugin has rewritten its input. @param {string} sessionID @param {string} callID */
+  function allowOf(sessionID, callID) {
+    const call = allowed.get(callID);
+    if (!call || JSON.stringify(call.output.args) === call.shown) return call;
+    allowed.delete(callID);
+    relay.send("tool.changed", { sessionID, callID });
+    return undefined;
+  }
+
   /** @param {any} request */
-  function isGranted({ tool, permission, patterns }) {
-    const call = allowed.get(tool?.callID);
-    // A later plugin may have rewritten the input.
-    if (!call || JSON.stringify(call.output.args) !== call.shown) return false;
+  function isGranted({ sessionID, tool, permission, patterns }) {
+    const call = allowOf(sessionID, tool?.callID);
+    if (!call) return false;
     const covers = (/** @type {string} */ pattern) =>
       call.grants.some((grant) => grant.permission === permission && (grant.patterns?.includes(pattern) ?? true));
     return patterns.length > 0 && patterns.every(covers);
@@ -145,7 +153,7 @@ function server({ client, directory, worktree }) {
       relay.send("part", { sessionID });
     }
     if (type === "tool" && (state.status === "completed" || state.status === "error")) {
-      allowed.delete(callID);
+      if (allowOf(sessionID, callID)) allowed.delete(callID);
       relay.send("tool.ended", { sessionID, tool, callID, error: state.error });
     }
   }

@@ -110,6 +110,7 @@ impl plugin::Listener for PiListener {
                 Event::Working
             }
             "tool_execution_start" => Event::ToolStarted(call),
+            "call_changed" => Event::CallChanged(call),
             "answered" => Event::Answered { call, allowed: payload.allowed },
             "tool_execution_end" => match payload.failure {
                 Some(failure) => Event::ToolFailed { call, error: failure.text() },

@@ -40,13 +40,19 @@ function recall({ hasUI, ui }, text) {
   return true;
 }
 
-/** Keeps a later extension from changing an input that a person has allowed. Pi blocks the call if one tries. @param {any} input */
-function lock(input) {
+/**
+ * Keeps a later extension from changing an input that a person has allowed. Pi blocks the call if one tries.
+ * @param {any} input
+ * @param {() => void} onChange
+ */
+function lock(input, onChange) {
   if (typeof input !== "object" || input === null) return;
   for (const [name, value] of Object.entries(input)) {
-    lock(value);
+    lock(value, onChange);
     const set = (/** @type {unknown} */ other) => {
-      if (other !== value) throw new Error("an extension changed this call after it was allowed; load it before reins.js");
+      if (other === value) return;
+      onChange();
+      throw new Error("an extension changed this call after it was allowed; load it before reins.js");
     };
     Object.defineProperty(input, name, { get: () => value, set });
   }
@@ -118,7 +124,7 @@ export default function (pi) {
     if (reply) settle(reply.allowed);
     await desk;
     if (context.signal?.aborted) return { block: true, reason: "The turn was stopped." };
-    if (allowed) lock(input);
+    if (allowed) lock(input, () => relay.send("call_changed", { toolName, toolCallId }));
     return allowed === false ? { block: true, reason: reply?.reason ?? SETTINGS.denial } : undefined;
   }
 

@@ -81,6 +81,7 @@ pub fn event(event: Event) -> Event {
         Event::ToolBlocked { call: blocked, reason } => {
             Event::ToolBlocked { call: call(blocked), reason: excerpt(&reason) }
         }
+        Event::CallChanged(changed) => Event::CallChanged(call(changed)),
         Event::CallsEnded(calls) => Event::CallsEnded(calls.into_iter().map(call).collect()),
         Event::Answered { call: asked, allowed } => Event::Answered { call: call(asked), allowed },
         Event::NeedsYou { message } => Event::NeedsYou { message: excerpt(&message) },

@@ -1,7 +1,7 @@
 //! Tells whether the files on a card are still as the card showed them. An allow counts only if they are.
 
 use super::edits::resolve;
-use crate::protocol::hook::{Ask, Before, Change, FileChange, Origin, Subject};
+use crate::protocol::hook::{Ask, Before, FileChange, Origin};
 use crate::protocol::limits::DIFFED_FILE_BYTES;
 use crate::sys::file;
 use std::os::unix::fs::MetadataExt;
@@ -11,19 +11,12 @@ use std::path::PathBuf;
 #[derive(PartialEq)]
 pub struct FileSnapshot(Vec<(PathBuf, Option<[i64; 4]>)>);
 
-fn files(ask: &Ask) -> &[FileChange] {
-    if let Subject::Files(files) = &ask.subject { files } else { &[] }
-}
-
 /// The content that a change was drawn from, if it says. `Some(None)` means that there was no file.
 fn content(file: &FileChange) -> Option<Option<&str>> {
-    match &file.change {
-        Change::Write { before, .. } | Change::Edit { before, .. } | Change::Delete(before) => match before {
-            Before::Missing => Some(None),
-            Before::Text(text) => Some(Some(text)),
-            Before::Unreadable(_) => None,
-        },
-        Change::Unplaced { .. } | Change::Patch(_) => None,
+    match file.change.before()? {
+        Before::Missing => Some(None),
+        Before::Text(text) => Some(Some(text)),
+        Before::Unreadable(_) => None,
     }
 }
 
@@ -35,7 +28,7 @@ impl FileSnapshot {
             let stamp = metadata.map(|it| [it.ino() as i64, it.size() as i64, it.mtime(), it.mtime_nsec()]);
             (resolve(&origin.cwd, &file.path), stamp)
         };
-        Self(files(ask).iter().map(state).collect())
+        Self(ask.files().iter().map(state).collect())
     }
 
     pub fn is_current(&self, origin: &Origin, ask: &Ask) -> bool {
@@ -44,6 +37,6 @@ impl FileSnapshot {
                 file::read_text(&file.resolved, DIFFED_FILE_BYTES).is_ok_and(|now| now.as_deref() == shown)
             })
         };
-        *self == Self::take(origin, ask) && files(ask).iter().all(is_unchanged)
+        *self == Self::take(origin, ask) && ask.files().iter().all(is_unchanged)
     }
 }

@@ -174,6 +174,17 @@ pub struct Ask {
     pub gate: bool,
 }
 
+impl Ask {
+    /// How much it holds of the files that it would change.
+    pub fn file_bytes(&self) -> usize {
+        self.files().iter().filter_map(|file| file.change.before()).map(|before| before.text().len()).sum()
+    }
+
+    pub fn files(&self) -> &[FileChange] {
+        if let Subject::Files(files) = &self.subject { files } else { &[] }
+    }
+}
+
 /// What a request is about.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -243,6 +254,14 @@ impl Change {
         let head: usize = old.chars().zip(after.chars()).map_while(same).sum();
         let tail: usize = old[head..].chars().rev().zip(after[head..].chars().rev()).map_while(same).sum();
         Self::Edit { range: head..old.len() - tail, text: after[head..after.len() - tail].into(), before }
+    }
+
+    /// The file that the change was drawn from, if it carries that.
+    pub fn before(&self) -> Option<&Before> {
+        match self {
+            Self::Write { before, .. } | Self::Edit { before, .. } | Self::Delete(before) => Some(before),
+            Self::Unplaced { .. } | Self::Patch(_) => None,
+        }
     }
 
     /// The file's text before and after, if the change says both.

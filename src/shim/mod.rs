@@ -114,6 +114,7 @@ fn await_close(mut channel: Channel) {
 
 fn deliver(dialing: Dialing, opening: &Opening, size: usize, timeout: Duration) -> Result<Channel> {
     let mut channel = dialing.finish(timeout)?;
+    let size = size + if let Opening::Ask(_, ask) = opening { ask.file_bytes() } else { 0 };
     channel.wire().set_timeout(timeout + Duration::from_millis(size as u64 / 5000));
     channel.send(opening)?;
     Ok(channel)

@@ -3,6 +3,9 @@
 use crate::support::*;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
+use reins::agents::{Hook, named};
+use reins::protocol::hook::Opening;
+use reins::sys::paths::Paths;
 use serde_json::{Value, json};
 use std::fs;
 use std::process::Command;
@@ -463,15 +466,18 @@ fn a_call_that_codex_reviews_by_itself_is_not_held() {
 #[test]
 fn a_patch_that_deletes_many_large_files_reads_only_as_much_as_one_card_may_show() {
     let home = Home::new();
-    let (_daemon, mut phone) = (home.serve(&[]), home.phone());
     let first = home.write("project/0", format!("{}\n", "x".repeat(999)).repeat(10_000));
     (1..50).for_each(|n| fs::hard_link(&first, first.with_file_name(n.to_string())).unwrap());
     let sections: String = (0..50).map(|n| format!("*** Delete File: {n}\n")).collect();
     let input = json!({"command": format!("*** Begin Patch\n{sections}*** End Patch")});
     let payload = json!({"session_id": "s", "cwd": home.join("project"), "tool_name": "apply_patch", "tool_input": input});
-    let capped = ["--data=134217728", REINS, "hook", "PermissionRequest", "--agent", "codex"];
-    let _hook = Process::start(home.program("prlimit").args(capped)).fed(payload.to_string());
-    let request = phone.request();
-    assert_eq!(request["card"]["title"], "Change 50 files");
-    assert_has(&request["card"]["blocks"][49], "note", "Deletes the file, which cannot be shown");
+    let (paths, payload) = (Paths::under(home.path().into()), payload.to_string());
+    let hook = Hook { paths: &paths, event: "PermissionRequest", watch: false, payload: payload.as_bytes() };
+    let Some(Opening::Ask(origin, ask)) = named("codex").unwrap().read(&hook).unwrap() else {
+        panic!("no request")
+    };
+    assert_eq!(ask.file_bytes(), 10_000_000);
+    let card = json!(reins::card::build(&ask, &origin, home.path(), &Default::default()));
+    assert_eq!(card["title"], "Change 50 files");
+    assert_has(&card["blocks"][49], "note", "Deletes the file, which cannot be shown");
 }

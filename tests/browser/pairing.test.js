@@ -10,11 +10,13 @@ import {
   button,
   card,
   connected,
+  enter,
   IPHONE,
   launch,
   newPhone,
   openTab,
   paired,
+  pairings,
   sees,
   told,
 } from "./support/phone.js";
@@ -22,16 +24,6 @@ import { envOf, scratch, start, until } from "./support/processes.js";
 
 const browser = await launch();
 after(() => browser.close());
-
-/** @param {import("playwright-core").Page} page @param {string} code */
-async function enter(page, code) {
-  await page.getByRole("textbox", { name: "Code or link" }).fill(code);
-  await button(page, "Pair").tap();
-}
-
-/** @param {import("playwright-core").Page} page */
-const pairings = (page) =>
-  page.evaluate(async () => (await import(new URL("core/store.js", location.href).href)).saved.machines);
 
 /** Runs reins on a computer of its own, and gives the address that it prints. @param {import("node:test").TestContext} t @param {string[]} words */
 function printedAddress(t, ...words) {

@@ -1,13 +1,11 @@
 // Waking the app while it is closed, with the real daemon and the real service worker.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { hostname } from "node:os";
-import { join } from "node:path";
 import { after, suite, test } from "node:test";
 import * as phone from "./support/phone.js";
 import { until } from "./support/processes.js";
-import { pushService } from "./support/pushes.js";
+import { held, subscribed } from "./support/pushes.js";
 
 const { audit, button, card, connected, openTab, sees } = phone;
 const browser = await phone.launch();
@@ -18,40 +16,12 @@ const HOLDING = { holding: true };
 /** @param {import("playwright-core").Page} page @param {string} name */
 const toggle = (page, name) => page.getByRole("switch", { name });
 
-/** @param {import("./support/machine.js").Machine} machine */
-const held = ({ home }) => JSON.parse(readFileSync(join(home, ".reins/push"), "utf8")).registrations[0];
-
 const assertPlain = ({ title, body, buttons }, wanted = "An agent needs you", machine = hostname()) =>
   assert.deepEqual([title, body, buttons], [wanted, machine, []]);
 
-/** A phone whose alerts are on. @param {import("node:test").TestContext} t */
-async function subscribed(t, firstStatus = 201) {
-  const page = await phone.newPhone(t, browser);
-  // A headless browser has no prompt to agree to.
-  await page.exposeFunction("agree", () => page.context().grantPermissions(["notifications"]));
-  await page.addInitScript(() => {
-    Notification.requestPermission = async () => {
-      await globalThis.agree();
-      while (Notification.permission !== "granted") await new Promise((resolve) => setTimeout(resolve, 20));
-    };
-  });
-  const pushes = await pushService(t, page);
-  const machine = await pushes.machine();
-  await page.goto(machine.base);
-  await page.evaluate((status) => (globalThis.nextStatus = status), firstStatus);
-  await page.goto((await machine.pair()).url);
-  await button(page, "Turn on alerts").tap();
-  await pushes.registered(machine);
-  const leave = async () => {
-    await page.goto("about:blank");
-    await until("the app has gone", async () => (await machine.run("devices").done).stdout.includes("offline"));
-  };
-  return { page, pushes, machine, leave };
-}
-
 suite("push", { concurrency: 3 }, () => {
   test("a closed app is woken by each machine, says nothing of the work, and opens the card", async (t) => {
-    const { page, pushes, machine, leave } = await subscribed(t);
+    const { page, pushes, machine, leave } = await subscribed(t, browser);
     const later = await pushes.machine();
     await page.goto(`${machine.base}/#pair=${encodeURIComponent(`${(await later.pair()).token}@${later.base}`)}`);
     await pushes.registered(later);
@@ -76,7 +46,7 @@ suite("push", { concurrency: 3 }, () => {
   });
 
   test("details have buttons only for a whole command with no flag, and never under app lock", async (t) => {
-    const { page, pushes, machine, leave } = await subscribed(t);
+    const { page, pushes, machine, leave } = await subscribed(t, browser);
     await openTab(page, "This phone");
     await toggle(page, "Show details").tap();
     await sees(page, "over your own link");
@@ -129,7 +99,7 @@ suite("push", { concurrency: 3 }, () => {
   });
 
   test("a dead or replaced subscription is renewed, and the switches reach the machine", async (t) => {
-    const { page, pushes, machine, leave } = await subscribed(t, 410);
+    const { page, pushes, machine, leave } = await subscribed(t, browser, { firstStatus: 410 });
     assert.match((await machine.run("push", "test").done).stdout, /expired/);
     await pushes.sent();
     await page.reload();

@@ -127,6 +127,29 @@ suite("terminal", { concurrency: 3 }, () => {
       await saved("pasted", "1\n2\n");
     });
 
+    await t.test("wraps its lines when the phone is turned upright", async () => {
+      const width = (/** @type {(columns: number) => boolean} */ fits) =>
+        until("the width has changed", async () =>
+          fits(Number(await screen.locator(".cells").evaluate((el) => el.style.getPropertyValue("--columns")))),
+        );
+      await page.setViewportSize({ width: 844, height: 390 });
+      await width((columns) => columns > 90);
+      await run("printf '%080d' 0; echo TAIL | tr A-Z a-z");
+      await sees(screen, /^0{80}tail$/);
+      await page.setViewportSize({ width: 390, height: 500 });
+      await width((columns) => columns < 60);
+      await sees(screen, /^0{20,45}tail$/);
+    });
+
+    await t.test("stops looking live on a silent link, before the link is given up", async (step) => {
+      machine.signal("SIGSTOP");
+      step.after(() => machine.signal("SIGCONT"));
+      await sees(page, "This screen may be out of date");
+      assert.equal(await screen.getAttribute("data-live"), null);
+      machine.signal("SIGCONT");
+      await page.locator(".grid[data-live]").waitFor();
+    });
+
     await t.test("scrolls back, and a key returns to the end", async () => {
       await run("seq -f 'line %g' 500");
       const inView = (/** @type {string} */ text) =>

@@ -14,7 +14,7 @@ export const phoneName = () => machines[0] && nameOn(machines[0]);
 /** Tells a machine the new name, if there is one. It fails only if the machine refuses that name. @param {Machine} machine */
 async function tell(machine) {
   const { rename: name, device } = machine.pairing;
-  if (!name || !machine.connected) return;
+  if (!name) return;
   try {
     await machine.api.call("POST", "device", { name });
     if (machine.pairing.rename === name) await savePairing(machine, { rename: undefined, device: { ...device, name } });
@@ -28,7 +28,7 @@ async function tell(machine) {
 /** @param {string} name */
 export async function rename(name) {
   await save((record) => record.machines.forEach((pairing) => (pairing.rename = name)));
-  await Promise.all(machines.map(tell));
+  await Promise.all(machines.filter(({ connected }) => connected).map(tell));
 }
 
 export const startNames = () =>

@@ -84,6 +84,40 @@ export const card = (page, text) => page.getByRole("article").filter({ hasText: 
 /** @param {Page} page @param {string} name */
 export const openTab = (page, name) => page.getByRole("navigation").getByRole("link", { name }).tap();
 
+/** Pairs from the screen that takes a code. @param {Page} page @param {string} code */
+export async function enter(page, code) {
+  await page.getByRole("textbox", { name: "Code or link" }).fill(code);
+  await button(page, "Pair").tap();
+}
+
+/** @param {Page} page */
+export const pairings = (page) =>
+  page.evaluate(async () => (await import(new URL("core/store.js", location.href).href)).saved.machines);
+
+/** Pairs one more machine on localhost, by a link to the app that is open. @param {Page} page @param {import("./machine.js").Machine} machine */
+export async function addMachine(page, machine) {
+  const { token, device } = await machine.pair();
+  await page.goto(`${page.url().split("#")[0]}#pair=${encodeURIComponent(`${token}@${machine.base}`)}`);
+  await until("it is paired", async () => (await pairings(page)).some((pairing) => pairing.device.id === device));
+  return device;
+}
+
+/** Two machines, and a phone on the inbox of both. @param {Scope} scope @param {import("playwright-core").Browser} browser */
+export async function pairedTwice(scope, browser) {
+  const [{ machine: one, page, device }, two] = await Promise.all([paired(scope, browser), startMachine(scope)]);
+  const devices = [device, await addMachine(page, two)];
+  await connected(page);
+  return { one, two, page, devices };
+}
+
+/** Taps Forget on a machine's own screen. @param {Page} page @param {import("./machine.js").Machine} machine */
+export async function forget(page, machine) {
+  await openTab(page, "Machines");
+  await page.getByRole("link", { name: `localhost:${machine.port}` }).tap();
+  await button(page, "Forget this machine").tap();
+  await button(page, "Forget").tap();
+}
+
 /** @param {Page} page */
 export const cached = (page) =>
   until("the service worker has the app", () => page.evaluate(() => Boolean(navigator.serviceWorker.controller)));
@@ -95,8 +129,8 @@ export const setHidden = (page, hidden) =>
     document.dispatchEvent(new Event("visibilitychange"));
   }, hidden);
 
-/** Gives the phone a fingerprint reader. The result says whether it knows the next finger. @param {Page} page */
-export async function addAuthenticator(page) {
+/** Gives the phone a fingerprint reader. The result says whether it knows the next finger. @param {Page} page @param {object} [credential] a passkey that it has */
+export async function addAuthenticator(page, credential) {
   const cdp = await page.context().newCDPSession(page);
   await cdp.send("WebAuthn.enable");
   const { authenticatorId } = await cdp.send("WebAuthn.addVirtualAuthenticator", {
@@ -108,6 +142,7 @@ export async function addAuthenticator(page) {
       isUserVerified: true,
     },
   });
+  if (credential) await cdp.send("WebAuthn.addCredential", { authenticatorId, credential });
   return (/** @type {boolean} */ isUserVerified) =>
     cdp.send("WebAuthn.setUserVerified", { authenticatorId, isUserVerified });
 }

@@ -3,8 +3,10 @@
 // is handed that text as a push.
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { startMachine } from "./machine.js";
-import { cached } from "./phone.js";
+import { button, cached, newPhone } from "./phone.js";
 import { rig, scratch, start, until } from "./processes.js";
 
 /** @typedef {import("playwright-core").Page} Page */
@@ -113,4 +115,32 @@ export async function pushService(scope, page) {
     },
   };
   return pushes;
+}
+
+/** The registration that a machine holds. @param {import("./machine.js").Machine} machine */
+export const held = ({ home }) => JSON.parse(readFileSync(join(home, ".reins/push"), "utf8")).registrations[0];
+
+/** A phone whose alerts are on. @param {import("node:test").TestContext} t @param {import("playwright-core").Browser} browser */
+export async function subscribed(t, browser, { firstStatus = 201, ...options } = {}) {
+  const page = await newPhone(t, browser, options);
+  // A headless browser has no prompt to agree to.
+  await page.exposeFunction("agree", () => page.context().grantPermissions(["notifications"]));
+  await page.addInitScript(() => {
+    Notification.requestPermission = async () => {
+      await globalThis.agree();
+      while (Notification.permission !== "granted") await new Promise((resolve) => setTimeout(resolve, 20));
+    };
+  });
+  const pushes = await pushService(t, page);
+  const machine = await pushes.machine();
+  await page.goto(machine.base);
+  await page.evaluate((status) => (globalThis.nextStatus = status), firstStatus);
+  await page.goto((await machine.pair()).url);
+  await button(page, "Turn on alerts").tap();
+  await pushes.registered(machine);
+  const leave = async () => {
+    await page.goto("about:blank");
+    await until("the app has gone", async () => (await machine.run("devices").done).stdout.includes("offline"));
+  };
+  return { page, pushes, machine, leave };
 }

@@ -80,6 +80,17 @@ export const CHAT = [
   ),
 ].join("");
 
+export const TABLE = `| Step | Files | Risk | Rollback |
+|---|---|---|---|
+| Add the column | db/migrations/0042_currency.sql | Locks the table briefly | Drop the column |
+| Backfill | scripts/backfill_currency.ts | Slow on large shops | Nothing to undo |
+`;
+
+export const SKETCH = `+----------+-----------------------------+
+| Sidebar  | Orders            [Export]  |
+|          |  #1042  paid      EUR 19.00 |
++----------+-----------------------------+`;
+
 export const QUESTIONS = [
   {
     question: "Which database should the job queue use?",

@@ -4,7 +4,8 @@ import assert from "node:assert/strict";
 import { after, suite, test } from "node:test";
 import * as phone from "./support/phone.js";
 import { until } from "./support/processes.js";
-import { QUESTIONS, REQUESTS, SKETCH, TABLE, work } from "./support/samples.js";
+import { CHAT, QUESTIONS, REQUESTS, SKETCH, TABLE, work } from "./support/samples.js";
+import { transcriptOf } from "./support/transcript.js";
 
 const { audit, button, card, holds, paired, sees, still, told } = phone;
 const browser = await phone.launch();
@@ -78,6 +79,24 @@ suite("reading", { concurrency: 3 }, () => {
       assert(lines.length > 1 && lines.slice(0, -1).every((line) => /(\w[/.]|cat)$/.test(line)), lines.join("\n"));
     }
     await audit(page);
+
+    // Wherever the line ends, the space that makes two paths of one is not there.
+    const commands = Array.from({ length: 10 }, (_, n) => `ls ${"a".repeat(24 + n)}/ second/path`);
+    machine.bash(commands.join("\n"));
+    const lines = await linesOf(card(page, "second/path").locator(".command"));
+    assert.deepEqual(
+      lines.filter((line) => line.endsWith("/")),
+      [],
+    );
+  });
+
+  test("a card that starts above the screen in a chat has a way to all of it", async (t) => {
+    const { machine, page } = await paired(t, browser, { viewport: { width: 390, height: 500 } });
+    await machine.report("SessionStart", { transcript_path: machine.write(transcriptOf("shop"), CHAT) });
+    machine.bash(`touch first${"\necho harmless".repeat(15)}`);
+    await page.getByRole("link", { name: /Chat$/ }).tap();
+    await page.getByRole("link", { name: /shop needs you.*touch first/ }).tap();
+    await sees(page, /^Request$/);
   });
 
   test("a long request says that there is more below, and has the whole height in landscape", async (t) => {

@@ -280,7 +280,10 @@ impl Offered {
             }
             (None, None) => {
                 out::line(format_args!("\nScan it with the phone's camera, or open:\n\n  {text}\n"));
-                out::line("On an iPhone, add the page to the Home Screen and type the code there.\n");
+                out::line("On an iPhone, add the page to the Home Screen and type the code there.");
+                out::line(
+                    "If the phone has reins for another machine, add this one there, under Machines.\n",
+                );
             }
         }
         if let Some(code) = &self.code {

@@ -1,6 +1,7 @@
 // A request can land above or below what is on screen. A button leads to it until it has been seen.
 
 import { h, set, setText } from "../ui/dom.js";
+import { restartAllDelays } from "../ui/guard.js";
 import { icon } from "../ui/icons.js";
 import { visibleBand } from "../ui/overflow.js";
 
@@ -32,6 +33,8 @@ export function arrivalsView(cards) {
     // Cards are made a few each frame, and until all are there none can be told by its place.
     if (cards.children.length !== open.length) return;
     unseen = open.filter((ask) => stillUnseen.has(ask) && (topOf(ask) < top - 1 || topOf(ask) > bottom - HEAD_PX));
+    // A tap that was meant for this button must not land on the Allow that it uncovers.
+    if (!el.hidden && unseen.length < stillUnseen.size) restartAllDelays();
     set(el, "hidden", !unseen.length);
     set(el, "data-side", unseen.length && topOf(unseen[0]) < top ? "above" : "below");
     setText(words, unseen.length > 1 ? `${unseen.length} new requests` : "New request");

@@ -13,7 +13,11 @@ const GLANCE_ROWS = 22;
 const PREVIEW_LINES = 6;
 const PREVIEW_CHARS = 280;
 const OPERATORS = /(&&|\|\|?|;|\$\(|`)/;
-const OPTIONS = /(?<!\S)(--?[\w-]{1,24})/;
+/**
+ * What a line must not break in. A browser would break after an option's dash. And a long path breaks
+ * after a slash, so a space there must stay in sight, or two paths would read as one.
+ */
+const UNBROKEN = /((?<!\S)--?[\w-]{1,24}|\/ {1,3}[^\s<]{1,8})/u;
 
 /** @param {Api.Block} block */
 const isKnown = (block) =>
@@ -51,11 +55,11 @@ export function measure({ blocks, reason, questions = [] }) {
   return { lines: lines.length, chars: whole.length - lines.length + 1, short: rows <= most };
 }
 
-/** A browser would break a line after an option's dash. @param {string} text */
-const options = (text) => text.split(OPTIONS).flatMap((part, i) => (i % 2 ? [h("span.whole", part)] : breakable(part)));
+/** @param {string} text */
+const words = (text) => text.split(UNBROKEN).flatMap((part, i) => (i % 2 ? [h("span.whole", part)] : breakable(part)));
 
 /** What joins one command to another stands out, since that is where a second one hides. @param {string} text */
-const shell = (text) => text.split(OPERATORS).flatMap((part, i) => (i % 2 ? [h("b", part)] : options(part)));
+const shell = (text) => text.split(OPERATORS).flatMap((part, i) => (i % 2 ? [h("b", part)] : words(part)));
 
 /** @param {string} spec @param {string} text */
 export function textView(spec, text, paint = breakable) {

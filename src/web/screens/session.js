@@ -11,6 +11,7 @@ import { draftOf } from "../core/drafts.js";
 import { asks, entries, machineById } from "../core/store.js";
 import { fill, h, set, setText } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
+import { visibleBand } from "../ui/overflow.js";
 import { addToBar, blank, fact, innerScreen, section, trouble } from "../ui/parts.js";
 import { redraw, replace } from "../ui/router.js";
 import { historyList, stateOf } from "../ui/rows.js";
@@ -51,6 +52,9 @@ const reports = ({ state, waiting, activity, failing, blocked, message, title, p
     ),
   ),
 ];
+
+/** Whether an element starts above what is on screen. @param {Element} el */
+const isCutOff = (el) => el.getBoundingClientRect().top < visibleBand().top;
 
 /** @param {string} machineId @param {string} id @returns {Page} */
 export default function sessionScreen(machineId, id) {
@@ -125,7 +129,7 @@ export default function sessionScreen(machineId, id) {
     composer.update(live, feed.steering);
     messages.show(wantsDetails ? [] : messagesOf(machine).filter(({ message }) => message.session === id));
     // Its own cards are below the chat, and above the details.
-    const inSight = chat.el.hidden ? scrollY < innerHeight / 3 : chat.isFollowing();
+    const inSight = chat.el.hidden ? scrollY < innerHeight / 3 : chat.isFollowing() && !isCutOff(cards.el);
     waiting.show(asks().filter((ask) => !inSight || !open.includes(ask)));
     chat.update();
   };

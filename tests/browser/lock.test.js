@@ -43,6 +43,7 @@ suite("app lock", { concurrency: 3 }, () => {
     await addAuthenticator(page);
     await two.stop();
     await setLock(page, true);
+    await sees(page, `${two.port}) will start to when it can be reached`);
     await lock(page);
     const streams = [];
     page.on("request", (request) => request.url().includes("v1/events") && streams.push(request.url()));

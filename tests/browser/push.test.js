@@ -36,7 +36,9 @@ suite("push", { concurrency: 3 }, () => {
     assert.equal((await verdict).behavior, "allow");
 
     const testing = machine.run("push", "test", "--wait");
-    await pushes.deliver();
+    const sent = await pushes.sent();
+    assert.deepEqual([sent.mutable, sent.notification.mutable], [true, true], "iOS runs the worker only for these");
+    await pushes.deliver(JSON.stringify(sent));
     assert.match((await testing.done).stdout, /accepted, delivered/);
     await openTab(page, "Machines");
     await pushes.tap();

@@ -39,14 +39,14 @@ export function arrivalsView(cards) {
     set(el, "data-side", unseen.length && topOf(unseen[0]) < top ? "above" : "below");
     setText(words, unseen.length > 1 ? `${unseen.length} new requests` : "New request");
   };
-  addEventListener("scroll", update, { passive: true });
 
   /** @param {Ask[]} asks */
   const show = (asks) => {
     const known = new Set(open);
     unseen.push(...asks.filter((ask) => !known.has(ask)));
     open = asks;
+    addEventListener("scroll", update, { passive: true });
     update();
   };
-  return { el, show };
+  return { el, show, leave: () => removeEventListener("scroll", update) };
 }

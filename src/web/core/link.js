@@ -62,7 +62,7 @@ export class Link {
     try {
       this.#heard = Date.now();
       const route = document.hidden ? "events" : "events?present";
-      await readEvents(this.api, route, attempt, (/** @type {Api.Event[]} */ events) => {
+      const take = (/** @type {Api.Event[]} */ events) => {
         this.#heard = Date.now();
         for (const event of events) {
           if (event.type === "closed") code = event.reason;
@@ -70,7 +70,9 @@ export class Link {
         }
         if (this.#ackDue) this.#acknowledge();
         this.onChange();
-      });
+      };
+      // A stream that stalls is tested at once, so that a dead link is not called connected for long.
+      await readEvents(this.api, route, attempt, take, (stalled) => stalled && this.#acknowledge());
     } catch (error) {
       if (code === "unreachable") code = codeOf(error);
       this.cause = code === "unreachable" ? "" : /** @type {Error} */ (error).message;

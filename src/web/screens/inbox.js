@@ -15,7 +15,7 @@ import { blank, callout, links, tabScreen } from "../ui/parts.js";
 import { historyList, sessionList } from "../ui/rows.js";
 import { separateAppNote } from "../ui/separate.js";
 import { unreadList } from "../ui/unread.js";
-import { count } from "../ui/words.js";
+import { count, namesOf } from "../ui/words.js";
 
 let away = false;
 document.addEventListener("visibilitychange", () => (away ||= document.hidden));
@@ -71,7 +71,7 @@ export default function inbox() {
     unread.update();
 
     const heard = machines.filter(({ connected }) => connected);
-    const scope = heard.length < machines.length ? ` on ${heard.map(({ name }) => name).join(", ")}` : "";
+    const scope = heard.length < machines.length ? ` on ${namesOf(heard)}` : "";
     set(clear, "hidden", total > 0 || !heard.length);
     clear.classList.toggle("brief", !unread.el.hidden);
     fill(clear, scope, () =>
@@ -111,5 +111,6 @@ export default function inbox() {
       arrivals.el,
     ),
     update,
+    leave: arrivals.leave,
   };
 }

@@ -7,9 +7,7 @@ import { confirmForget } from "../ui/forget.js";
 import { icon } from "../ui/icons.js";
 import { showError, notice } from "../ui/notice.js";
 import { heading, trouble, unlock } from "../ui/parts.js";
-
-/** @param {import("../core/machine.js").Machine[]} some */
-const namesOf = (some) => some.map(({ name }) => name).join(", ");
+import { namesOf } from "../ui/words.js";
 
 /** @returns {Page} */
 export default function locked() {

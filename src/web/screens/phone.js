@@ -3,17 +3,17 @@
 import { isUnlocked, lockNow } from "../core/lock.js";
 import { nameOn, phoneName, rename } from "../core/name.js";
 import * as lock from "../core/passkey.js";
-import { machines } from "../core/store.js";
+import { machines, saved } from "../core/store.js";
 import { alertsView } from "../ui/alerts.js";
 import { h, set, setText } from "../ui/dom.js";
 import { confirmForget } from "../ui/forget.js";
 import { showError, report } from "../ui/notice.js";
 import { section, tabScreen } from "../ui/parts.js";
 import { toggle } from "../ui/toggle.js";
+import { namesOf } from "../ui/words.js";
 
 /** @returns {View} */
 function name() {
-  const namesOf = (/** @type {typeof machines} */ some) => some.map(({ name }) => name).join(", ");
   const commit = async () => {
     const wanted = input.value.trim();
     if (wanted && machines.some((machine) => nameOn(machine) !== wanted))
@@ -56,11 +56,15 @@ function appLock() {
   const now = h("button.row.action", { onclick: lockNow }, "Lock now");
   const about =
     "Asks for your face, fingerprint or passcode when reins opens, and after five minutes away. Each machine checks it before it sends anything.";
+  const hint = h("p.hint");
   const update = () => {
     main.update();
+    const behind = machines.filter(({ link, pairing }) => saved.passkey && !pairing.lock && link.state !== "unpaired");
+    const pending = behind.length ? ` ${namesOf(behind)} will start to when it can be reached.` : "";
+    setText(hint, lock.obstacle() || about + pending);
     set(now, "hidden", !isUnlocked());
   };
-  return { el: section("Security", h("div.group", main.el, now), h("p.hint", lock.obstacle() || about)), update };
+  return { el: section("Security", h("div.group", main.el, now), hint), update };
 }
 
 /** @returns {Page} */

@@ -10,7 +10,7 @@ import { fill, h, set, setText } from "./dom.js";
 import { notice } from "./notice.js";
 import { callout, section } from "./parts.js";
 import { toggle } from "./toggle.js";
-import { hrefOf } from "./words.js";
+import { hrefOf, namesOf } from "./words.js";
 
 /** @typedef {{title: string, text: string, action?: () => HTMLElement}} Trouble */
 
@@ -36,7 +36,7 @@ function trouble() {
   if (!failing.length || !isOn(REQUESTS)) return;
   const causes = new Set(failing.map(({ id }) => obstacles.get(id) ?? ""));
   return {
-    title: `${failing.map(({ name }) => name).join(", ")} cannot wake this phone`,
+    title: `${namesOf(failing)} cannot wake this phone`,
     text: `Alerts come only while reins is open: ${[...causes].join("; ").replace(/\.$/, "")}.`,
     action: () => h("button.button.small", { onclick: attempt(syncPush) }, "Try again"),
   };
@@ -58,7 +58,7 @@ function reach() {
     return obstacles.has(id) && saved.wakers.includes(id) ? "ready" : "untried";
   };
   const [ready, untried, revoked] = ["ready", "untried", "revoked"].map((state) =>
-    machines.flatMap((machine) => (stateOf(machine) === state ? [machine.name] : [])).join(", "),
+    namesOf(machines.filter((machine) => stateOf(machine) === state)),
   );
   const sentences = [
     ready && `${ready} can wake this phone.`,

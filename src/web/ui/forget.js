@@ -6,10 +6,11 @@ import { h } from "./dom.js";
 import { notice } from "./notice.js";
 import { replace } from "./router.js";
 import { closeSheet, openSheet } from "./sheet.js";
+import { namesOf } from "./words.js";
 
 /** @param {import("../core/machine.js").Machine[]} machines @param {string} then the route to show afterwards */
 export function confirmForget(machines, then) {
-  const names = machines.map(({ name }) => name).join(", ");
+  const names = namesOf(machines);
   const onclick = attempt(async () => {
     const outcomes = await Promise.all(machines.map(forget));
     closeSheet();

@@ -16,6 +16,9 @@ export const place = (...names) => [...new Set(names)].filter(Boolean).join(" ·
 /** Its folder, worktree and branch. @param {{project: string, worktree?: string, branch?: string}} from */
 export const checkoutOf = ({ project, worktree, branch }) => place(project, worktree, branch);
 
+/** @param {Machine[]} machines */
+export const namesOf = (machines) => machines.map(({ name }) => name).join(", ");
+
 /** @param {Api.Session} session */
 export const agentOf = ({ agent, parent }) => (parent ? `${agent} subagent` : agent);
 

@@ -65,9 +65,27 @@ fn imports(module: &str, files: &BTreeMap<String, Vec<u8>>, found: &mut BTreeSet
     }
 }
 
+/// Empties the lines that are only a comment, which are a fifth of a first visit. Every line keeps its number.
+fn without_comments(source: &str) -> String {
+    let mut is_in_block = false;
+    let code = source.lines().map(|line| {
+        let text = line.trim_start();
+        if !is_in_block && !text.starts_with("/*") {
+            return if text.starts_with("//") { "" } else { line };
+        }
+        let after = text.split_once("*/").map(|(_, code)| code);
+        is_in_block = after.is_none();
+        after.unwrap_or_default()
+    });
+    code.flat_map(|line| [line, "\n"]).collect()
+}
+
 fn pack_app(out: &Path) {
     let mut files = BTreeMap::new();
     collect(Path::new(WEB), &mut files);
+    for (_, file) in files.iter_mut().filter(|(path, _)| path.ends_with(".js") || path.ends_with(".css")) {
+        *file = without_comments(&String::from_utf8_lossy(file)).into();
+    }
     let mut hasher = DefaultHasher::new();
     files.hash(&mut hasher);
     let version = format!("{:016x}", hasher.finish());

@@ -23,7 +23,16 @@ async function takeOver() {
   await worker.clients.claim();
 }
 
-worker.addEventListener("install", (event) => event.waitUntil(fill()));
+/**
+ * Keeps calls to the API away from the worker, where the browser can. In Chromium each one keeps the old
+ * version busy, and so holds a new one back for up to five minutes.
+ * @param {ExtendableEvent & {addRoutes?: (rule: object) => Promise<void>}} event
+ */
+const bypassApi = async (event) => event.addRoutes?.({ condition: { requestDestination: "" }, source: "network" });
+
+worker.addEventListener("install", (event) =>
+  event.waitUntil(Promise.all([fill(), bypassApi(event).catch(console.warn)])),
+);
 worker.addEventListener("activate", (event) => event.waitUntil(takeOver()));
 
 // A new version waits until a page says that reloading would lose nothing.

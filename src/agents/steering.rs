@@ -14,6 +14,8 @@ pub trait Keyboard {
     fn screen(&self) -> Result<String>;
     fn paste(&self, text: &str) -> Result<()>;
     fn press(&self, keys: &[u8]) -> Result<()>;
+    /// Presses keys that only delete text. They answer no prompt, so an open one does not stop them.
+    fn delete(&self, keys: &[u8]) -> Result<()>;
 }
 
 pub const ENTER: &[u8] = b"\r";

@@ -170,14 +170,16 @@ impl InputFormat {
         const NOT_SENT: Error =
             Error::fixed("Enter does not send a message in this agent", "check its key bindings");
         let (keyboard, send_key) = (to.keyboard()?, (self.send_key)(to)?);
-        for piece in (self.pastes)(text) {
-            keyboard.paste(piece).map_err(SendError::Unsure)?;
+        for (index, piece) in (self.pastes)(text).into_iter().enumerate() {
+            keyboard.paste(piece).map_err(|cause| {
+                if index == 0 { cause.into() } else { self.abandon(keyboard, text, cause) }
+            })?;
         }
         let typed = self.watch(keyboard, |input| input.ends_with(text)).map_err(SendError::Unsure)?;
         if typed.shell || typed.text.is_empty() {
             return Err(SendError::Unsure(NOT_SHOWN));
         }
-        keyboard.press(&send_key).map_err(SendError::Unsure)?;
+        keyboard.press(&send_key).map_err(|cause| self.abandon(keyboard, text, cause))?;
         let is_gone = |input: &Option<InputBox>| {
             input.as_ref().is_none_or(|input| !input.ends_with(text) || input.text == draft)
         };
@@ -185,32 +187,53 @@ impl InputFormat {
         if watch_screen(keyboard, self.find, is_gone).as_ref().map_or(true, is_gone) {
             return Ok(());
         }
-        match self.erase_unless_sent(keyboard, &typed, draft).map_err(SendError::Unsure)? {
+        match self.erase_unless_sent(keyboard, text, &typed, draft).map_err(SendError::Unsure)? {
             true => Err(SendError::Refused(NOT_SENT)),
             false => Ok(()),
         }
     }
 
+    /// Erases what has been typed, since the rest cannot be. Text in the box can hide a prompt from the desk.
+    fn abandon(&self, keyboard: &dyn Keyboard, text: &str, cause: Error) -> SendError {
+        let is_shown =
+            self.watch(keyboard, |input| !input.text.is_empty()).is_ok_and(|it| !it.text.is_empty());
+        if is_shown && self.erase(keyboard, text).is_ok() {
+            SendError::Refused(cause)
+        } else {
+            SendError::Unsure(cause)
+        }
+    }
+
     /// Returns whether the text was erased. A slow agent may have sent it after all, and then shows the
     /// probe without it.
-    fn erase_unless_sent(&self, keyboard: &dyn Keyboard, typed: &InputBox, draft: &str) -> Result<bool> {
+    fn erase_unless_sent(
+        &self,
+        keyboard: &dyn Keyboard,
+        text: &str,
+        typed: &InputBox,
+        draft: &str,
+    ) -> Result<bool> {
         keyboard.paste(PROBE)?;
         let has_probe = |input: &InputBox| input.text != typed.text && input.text.ends_with(PROBE);
         let input = Some(self.watch(keyboard, has_probe)?).filter(has_probe);
         let input = input.ok_or(Error::fixed("the agent does not react to keys", "look at its screen"))?;
         match input.text.strip_suffix(PROBE).is_some_and(|rest| rest.is_empty() || rest == draft) {
-            true => keyboard.press(BACKSPACE).map(|()| false),
-            false => self.erase(keyboard).map(|()| true),
+            true => keyboard.delete(BACKSPACE).map(|()| false),
+            false => self.erase(keyboard, text).map(|()| true),
         }
     }
 
-    pub fn erase(&self, keyboard: &dyn Keyboard) -> Result<()> {
-        let mut input = self.watch(keyboard, |_| true)?;
-        while !input.text.is_empty() {
-            keyboard.press(&ERASE_LINE.repeat(16))?;
-            let before = input;
-            input = self.watch(keyboard, |input| input.text != before.text)?;
-            if input == before {
+    /// Empties the box. A prompt that the text was hiding may then take its place.
+    fn erase(&self, keyboard: &dyn Keyboard, text: &str) -> Result<()> {
+        // Enough for all of it at once, since a box full of equal lines shows no progress. Ctrl-U may erase
+        // only as far as a line has wrapped.
+        let lines = 2 + text.matches('\n').count() + text.len() / 40;
+        let mut input = Some(self.watch(keyboard, |_| true)?);
+        while let Some(before) = input.filter(|input| !input.text.is_empty()) {
+            keyboard.delete(&ERASE_LINE.repeat(lines))?;
+            let is_same = |input: &Option<InputBox>| input.as_ref().is_some_and(|it| it.text == before.text);
+            input = watch_screen(keyboard, self.find, |input| !is_same(input))?;
+            if is_same(&input) {
                 return Err(Error::fixed("the text is still in the input box at the desk", "clear it there"));
             }
         }
@@ -220,6 +243,6 @@ impl InputFormat {
     /// Erases the box if it holds nothing but this message. Returns whether it did.
     pub fn recall(&self, keyboard: &dyn Keyboard, text: &str) -> Result<bool> {
         let is_there = self.look(keyboard)?.ok_or(NO_BOX)?.holds_only(&(self.disarm)(text));
-        if is_there { self.erase(keyboard).map(|()| true) } else { Ok(false) }
+        if is_there { self.erase(keyboard, text).map(|()| true) } else { Ok(false) }
     }
 }

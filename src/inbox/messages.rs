@@ -135,6 +135,8 @@ pub struct Recall {
     pub text: String,
     /// Whether the agent has had all the time that it could need.
     pub is_overdue: bool,
+    /// Whether the agent is known to have taken it.
+    pub was_taken: bool,
 }
 
 impl Inbox {
@@ -256,8 +258,8 @@ impl Inbox {
         let due = |tracked: &mut TrackedMessage| {
             tracked.idle_since = is_idle.then(|| tracked.idle_since.unwrap_or(now.clock));
             let idle = now.clock.checked_sub(tracked.idle_since?).filter(|idle| *idle >= RECALL_DELAY)?;
-            let Message { id, text, .. } = tracked.message.clone();
-            Some(Recall { id, text, is_overdue: idle >= MESSAGE_OVERDUE })
+            let Message { id, text, state, .. } = tracked.message.clone();
+            Some(Recall { id, text, is_overdue: idle >= MESSAGE_OVERDUE, was_taken: state == Sent })
         };
         let own = self.messages.iter_mut().filter(|tracked| tracked.message.session == *session);
         own.filter(|tracked| tracked.is_with_agent() && tracked.is_recallable).filter_map(due).collect()

@@ -64,3 +64,26 @@ fn a_moved_enter_is_followed_and_with_no_key_to_send_nothing_is_typed() {
     let screen = desk.screen();
     assert!(screen.contains("my draft") && !screen.contains("second note"), "{screen}");
 }
+
+#[test]
+fn a_prompt_that_opens_while_a_message_is_typed_is_neither_answered_nor_hidden() {
+    let (desk, chat, mut rig) = Claude::in_tmux(&[]);
+    let go = rig.home.join("go");
+    chat.keep_busy(&rig.home, &format!("WAIT {}\nCALL Bash {{\"command\":\"touch made\"}}", go.display()));
+    let reply = std::thread::scope(|scope| {
+        let body = json!({"id": "a", "session": chat.session, "text": "1 line of many\n".repeat(195)});
+        let (browser, home) = (&chat.browser, &rig.home);
+        let sending = scope.spawn(move || browser.post("/v1/send", &body).status);
+        desk.shows("line of many");
+        home.write("go", "");
+        sending.join().unwrap()
+    });
+    let request = rig.phone.request();
+    let screen = desk.shows("Do you want to proceed?");
+    rig.phone.deny(&request, "not now");
+    // On a fast machine, all of it may have been typed first.
+    rig.phone.message("a", if reply == 200 { "delivered" } else { "returned" });
+    desk.shows("not now");
+    assert!(reply == 200 || !desk.screen().contains("line of many"), "{screen}");
+    assert!(!rig.home.join("project/made").exists());
+}

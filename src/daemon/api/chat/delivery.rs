@@ -220,10 +220,12 @@ impl Tracker<'_> {
         evidence.deliver().map(drop)
     }
 
-    fn recall(&self, target: &Target, Recall { id, text, is_overdue }: Recall, read: &Result<()>) {
+    fn recall(&self, target: &Target, Recall { id, text, is_overdue, was_taken }: Recall, read: &Result<()>) {
         let recalled = target.recall(Outgoing { id: &id, text: &text }, is_overdue);
         let fact = match (recalled, read) {
-            (Ok(true), _) => MessageFact::Refused(if is_overdue { UNREAD } else { STOPPED }.into()),
+            (Ok(true), _) => {
+                MessageFact::Refused(if was_taken && !is_overdue { STOPPED } else { UNREAD }.into())
+            }
             _ if !is_overdue => return,
             (_, Err(cause)) => MessageFact::Missing(format!("nothing shows it: {}", intake::reason(cause))),
             _ => MessageFact::Missing("the agent is idle, and its record does not show it".into()),

@@ -182,4 +182,8 @@ impl Keyboard for Target<'_> {
     fn press(&self, keys: &[u8]) -> Result<()> {
         self.for_typing()?.press(keys)
     }
+
+    fn delete(&self, keys: &[u8]) -> Result<()> {
+        self.open_pane().inspect(|_| presence::note_phone_input())?.press(keys)
+    }
 }

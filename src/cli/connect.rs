@@ -15,10 +15,11 @@ use crate::sys::{self, Context, Error, Result};
 use serde_json::json;
 use std::io::{self, BufRead, IsTerminal, Read};
 
-/// Answer requests from other machines, over SSH
+/// Answer requests from all your machines, over SSH
 ///
 /// With a link from reins pair, or an SSH login that you already have, it pairs with that machine first.
-/// It then shows one inbox for every machine that it is paired with, and reconnects by itself.
+/// It then shows one inbox for every machine that it is paired with, and for this one if its daemon runs.
+/// It reconnects by itself. With --web, only the paired machines are shown.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   reins connect reins://…
@@ -74,7 +75,11 @@ pub fn run(args: &ConnectArgs) -> Result<()> {
         }
     }
     let saved = machines::load(&paths)?;
-    if saved.is_empty() {
+    let mut endpoints = Endpoint::saved(&saved);
+    if !args.web {
+        endpoints.extend(this_machine(&paths, &saved, &endpoints));
+    }
+    if endpoints.is_empty() {
         return Err(Error::fixed(
             "no machine is paired",
             "run reins pair there, then reins connect LINK here",
@@ -83,7 +88,17 @@ pub fn run(args: &ConnectArgs) -> Result<()> {
     if args.web {
         return web::run(&paths, &saved, args.view.json, args.attached, out::line);
     }
-    args.view.show(Endpoint::saved(&saved))
+    args.view.show(endpoints)
+}
+
+/// This user's own daemon, if it runs and is not among the `saved` ones.
+fn this_machine(paths: &Paths, saved: &[SavedMachine], others: &[Endpoint]) -> Option<Endpoint> {
+    let id = super::status(paths).ok()?.machine.id;
+    let mut local = Endpoint::local(paths, None);
+    if others.iter().any(|other| other.name == local.name) {
+        local.name += " (this machine)";
+    }
+    saved.iter().all(|machine| machine.id != id).then_some(local)
 }
 
 /// The link that the argument is, or leads to.

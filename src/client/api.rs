@@ -72,8 +72,13 @@ impl Api {
     }
 
     /// Turns the connection into the event stream.
-    pub fn events(mut self, present: bool) -> Result<Events, ApiError> {
-        self.exchange("GET", if present { "/v1/events?present" } else { "/v1/events" }, &[])?;
+    pub fn events(self, present: bool) -> Result<Events, ApiError> {
+        self.stream(if present { "/v1/events?present" } else { "/v1/events" })
+    }
+
+    /// Turns the connection into the stream at `path`.
+    pub fn stream(mut self, path: &str) -> Result<Events, ApiError> {
+        self.exchange("GET", path, &[])?;
         Ok(Events(BufReader::with_capacity(1 << 16, self.wire)))
     }
 
@@ -118,6 +123,11 @@ pub struct Events(BufReader<BufReader<Wire>>);
 impl Events {
     /// The next event. Fails once the link has ended, or has been silent for too long.
     pub fn receive(&mut self) -> Result<ReceivedEvent> {
+        ReceivedEvent::parse(&self.receive_json()?)
+    }
+
+    /// As [`Self::receive`], for a stream of any kind.
+    pub fn receive_json(&mut self) -> Result<Vec<u8>> {
         let mut line = Vec::new();
         loop {
             // The deadline restarts with each piece, so a large card may take its time on a slow link.
@@ -130,7 +140,7 @@ impl Events {
             self.0.by_ref().take(available).read_until(b'\n', &mut line).context(LOST)?;
             if line.ends_with(b"\n") {
                 match line.strip_prefix(b"data:") {
-                    Some(json) => return ReceivedEvent::parse(json),
+                    Some(json) => return Ok(json.to_vec()),
                     None => line.clear(),
                 }
             }

@@ -2,7 +2,8 @@
 
 use crate::protocol::api::{Actor, Event, Session, State};
 use crate::protocol::history::Entry;
-use crate::protocol::{RequestId, SessionId, limits};
+use crate::protocol::message::Message;
+use crate::protocol::{MessageId, RequestId, SessionId, limits};
 use std::collections::BTreeMap;
 use std::time::Duration;
 
@@ -14,6 +15,10 @@ pub struct MachineState {
     pub deadlines: BTreeMap<RequestId, Duration>,
     /// The live sessions.
     pub sessions: BTreeMap<SessionId, Session>,
+    /// Whether the machine lets devices send and stop.
+    pub steering: bool,
+    /// The messages that their agents' records do not show.
+    pub messages: BTreeMap<MessageId, Message>,
     /// The latest entries, newest first.
     pub history: Vec<Entry>,
 }
@@ -22,7 +27,13 @@ impl MachineState {
     pub fn apply(&mut self, event: &Event, now: Duration) {
         let after = |left_ms: u64| now + Duration::from_millis(left_ms);
         match event {
-            Event::Hello(hello) => self.device = hello.device.clone(),
+            Event::Hello(hello) => {
+                (self.device, self.steering) = (hello.device.clone(), hello.steering);
+                // The snapshot that follows has every one that is still open.
+                self.messages.clear();
+            }
+            Event::Message(message) if message.state.is_closed() => drop(self.messages.remove(&message.id)),
+            Event::Message(message) => drop(self.messages.insert(message.id.clone(), message.clone())),
             Event::Request(request) => {
                 self.deadlines.insert(request.id.clone(), after(request.left_ms));
             }

@@ -5,9 +5,9 @@ use nix::libc;
 use nix::sys::termios::{self, SetArg, Termios};
 use std::io::{self, Write};
 
-/// The alternate screen, no cursor, no wrapping, bracketed paste.
-const ENTER: &str = "\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h";
-const LEAVE: &str = "\x1b[m\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l";
+/// The alternate screen, no cursor, no wrapping, bracketed paste, mouse buttons.
+const ENTER: &str = "\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?2004h\x1b[?1000h\x1b[?1006h";
+const LEAVE: &str = "\x1b[m\x1b[?1006l\x1b[?1000l\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[?1049l";
 
 /// Raw mode, until it is dropped.
 pub struct FullScreen(Termios);

@@ -48,6 +48,7 @@ mod stored;
 mod support;
 mod tailscale;
 mod terminal;
+mod terminal_chat;
 mod terminal_inbox;
 mod terminal_panes;
 mod termux;

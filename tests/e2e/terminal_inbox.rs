@@ -222,6 +222,24 @@ fn connect_shows_sessions_and_says_when_its_link_is_down() {
 }
 
 #[test]
+fn connect_includes_this_machine_once() {
+    let (home, client) = (Home::new(), Home::new());
+    let (_daemons, sshd) = ([home.serve(&[]), client.serve(&[])], Sshd::start(&home, &[]));
+    connected(&client, &client.reins(&["connect"]), NARROW);
+    let link = || sshd.pair(&home, &[])["link"].as_str().unwrap().to_owned();
+    let terminal = connected(&client, &client.reins(&["connect", &link()]), (200, 24));
+    let hook = client.hook(&bash("echo here"), ATTENDED);
+    assert!(terminal.shows("$ echo here").contains("(this machine)"));
+    let _other = home.hook(&bash("echo there"), ATTENDED);
+    press(&terminal, "1 of 2", "y");
+    assert_eq!(hook.decision()["behavior"], "allow");
+
+    let itself = Tmux::start(&home, &home.reins(&["connect", &link()]), (200, 24));
+    press(&itself, "$ echo there", "s");
+    assert_eq!(itself.shows("1 request is waiting").matches(" · connect").count(), 1);
+}
+
+#[test]
 fn the_terminal_is_restored_however_the_inbox_ends() {
     let home = Home::new();
     let _daemon = home.serve(&[]);
@@ -230,8 +248,8 @@ fn the_terminal_is_restored_however_the_inbox_ends() {
         key.map_or_else(|| signal(&home, Signal::SIGTERM), |key| terminal.keys(&[key]));
         assert_eq!(words(&terminal.shows("restored")), "exit 0 restored");
         assert_eq!(
-            terminal.run(&["display", "-p", "#{alternate_on} #{cursor_flag} #{wrap_flag}"]),
-            "0 1 1\n"
+            terminal.run(&["display", "-p", "#{alternate_on} #{cursor_flag} #{wrap_flag} #{mouse_any_flag}"]),
+            "0 1 1 0\n"
         );
     }
     assert!(home.run(&["inbox"]).error().contains("add --json"));

@@ -20,8 +20,12 @@ pub fn write(page: &mut TextPage, request: &Request) {
     if let Some(reason) = &card.reason {
         page.item(row(Style::Faint, "Why: "), Style::Plain, reason);
     }
+    blocks(page, &card.blocks);
+}
+
+pub fn blocks(page: &mut TextPage, blocks: &[Block]) {
     let mut after_field = false;
-    for block in &card.blocks {
+    for block in blocks {
         let is_field = matches!(block, Block::Field { .. });
         if !(std::mem::replace(&mut after_field, is_field) && is_field) {
             page.gap();
@@ -50,7 +54,7 @@ fn field(page: &mut TextPage, label: &str, text: &str) {
     text.split('\n').for_each(|line| page.code(row(Style::Plain, "  "), Style::Plain, line));
 }
 
-fn markdown(page: &mut TextPage, text: &str) {
+pub fn markdown(page: &mut TextPage, text: &str) {
     for line in text.trim_end().split('\n') {
         let rest = line.trim_start_matches(' ');
         let is_marker = |word: &str| {

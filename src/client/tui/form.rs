@@ -1,6 +1,7 @@
 //! An agent's questions, answered one at a time. Several are sent only after a look at all the answers.
 
 use super::keys::Key;
+use super::taps::TapTarget;
 use super::text::{Style, TextPage, dotted, row};
 use crate::protocol::Question;
 use crate::protocol::api::Chosen;
@@ -149,6 +150,9 @@ impl QuestionForm {
                 for line in option.preview.lines() {
                     page.code(row(Style::Faint, "       │ "), Style::Plain, line);
                 }
+            }
+            if key != ' ' {
+                page.tappable_from(start, TapTarget::Key(Key::Char(key)));
             }
             if here {
                 // The question itself belongs with its first option.

@@ -1,12 +1,12 @@
 //! Lays out one screen: a bar that says whose card it is, a body that scrolls, and the keys that work now.
 
-use super::model::{CardId, Mode, Model, OpenCard};
+use super::chat::view::{self, ChatRows};
+use super::keys::Key;
+use super::model::{CardId, Model, OpenCard};
+use super::taps::{TapArea, TapTarget};
 use super::text::{Row, Style, TextPage, dotted, row};
-use super::{card, overview};
-use crate::client::fleet::LinkState;
-use crate::protocol::Silence;
+use super::{card, footer, overview};
 use crate::protocol::api::Request;
-use crate::protocol::card::Kind;
 use crate::sys::clock;
 use std::time::Duration;
 
@@ -17,28 +17,61 @@ const NARROWEST: usize = 24;
 #[derive(Default)]
 pub struct FrameBuilder {
     wrapped: Option<((CardId, usize), Vec<Row>)>,
+    chat: ChatRows,
 }
 
 impl FrameBuilder {
     /// Also notes in the model how far the card has been read.
     pub fn frame(&mut self, model: &mut Model, (width, height): (usize, usize), now: Duration) -> Vec<Row> {
-        let shown = model.shown();
         let (mut top, mut bottom) = (TextPage::new(width), TextPage::new(width));
         bar(&mut top, model, now);
-        footer(&mut bottom, model, now, height);
+        footer::write(&mut bottom, model, now, height);
         model.window = height.saturating_sub(top.rows.len() + bottom.rows.len() + 1);
         if width < NARROWEST || model.window == 0 {
             model.window = 0;
+            model.taps.update(std::iter::empty(), now);
             let mut page = TextPage::new(width);
             page.prose(Style::Warning, "The window is too small.");
             page.rows.resize(height, Row::default());
             return page.rows;
         }
 
-        let (mut page, mut focus) = (TextPage::new(width), None);
+        let (body, above, below, body_taps) = match self.chat.window(model, width) {
+            Some((body, above, below)) => (body, above, below, Vec::new()),
+            None => self.card_or_overview(model, width),
+        };
+        let (body_top, rule_row) = (top.rows.len(), height - bottom.rows.len() - 1);
+        let page_key = if below > 0 { Key::PageDown } else { Key::PageUp };
+        let areas =
+            (body_taps.into_iter().filter_map(|area| area.placed(&(above..above + body.len()), body_top)))
+                .chain([TapArea::across(rule_row..rule_row + 1, TapTarget::Key(page_key))])
+                .chain(bottom.taps.into_iter().filter_map(|area| area.placed(&(0..height), rule_row + 1)));
+        model.taps.update(areas, now);
+        let mut rows = top.rows;
+        rows.extend(body);
+        rows.resize(rule_row, Row::default());
+        rows.push(rule(above, below, width));
+        rows.extend(bottom.rows);
+        rows
+    }
+
+    /// The rows in the window, how many are above and below it, and what can be tapped on the whole page.
+    fn card_or_overview(
+        &mut self,
+        model: &mut Model,
+        width: usize,
+    ) -> (Vec<Row>, usize, usize, Vec<TapArea>) {
+        let (shown, selected) = (model.shown(), model.selected_session().map(TapTarget::Session));
+        let (mut page, mut focus, mut cursor) = (TextPage::new(width), None, None);
         let (body, scroll) = match shown.map(|shown| &mut model.cards[shown]) {
             None => {
                 overview::write(&mut page, model);
+                cursor = page
+                    .taps
+                    .iter()
+                    .find(|area| Some(&area.target) == selected.as_ref())
+                    .map(|area| area.rows.clone());
+                focus = cursor.clone().filter(|_| std::mem::take(&mut model.follow));
                 (&page.rows, &mut model.overview_scroll)
             }
             Some(OpenCard { request, form: Some(form), scroll, .. }) => {
@@ -51,7 +84,7 @@ impl FrameBuilder {
                 self.wrapped.take_if(|(old, _)| *old != key);
                 let (_, rows) = self.wrapped.get_or_insert_with(|| {
                     card::write(&mut page, &open.request);
-                    (key, page.rows)
+                    (key, std::mem::take(&mut page.rows))
                 });
                 (&*rows, &mut open.scroll)
             }
@@ -61,15 +94,12 @@ impl FrameBuilder {
         }
         *scroll = body.len().saturating_sub(model.window).min(*scroll);
         let (above, below) = (*scroll, body.len().saturating_sub(*scroll + model.window));
-        let mut rows = top.rows;
-        rows.extend_from_slice(&body[above..body.len() - below]);
-        rows.resize(height - bottom.rows.len() - 1, Row::default());
-        rows.push(rule(above, below, width));
-        rows.extend(bottom.rows);
+        let rows = body[above..body.len() - below].to_vec();
+        model.is_past_selected = cursor.is_some_and(|cursor| cursor.start < above);
         if let Some(shown) = shown {
             model.cards[shown].read |= below == 0;
         }
-        rows
+        (rows, above, below, page.taps)
     }
 }
 
@@ -92,6 +122,9 @@ fn bar(page: &mut TextPage, model: &Model, now: Duration) {
         if let count @ 2.. = model.waiting().count() {
             right = format!("{place} of {count} · {right}");
         }
+    }
+    if let Some(chat) = &model.chat {
+        (left, right) = view::bar(model, chat);
     }
     page.item(row(Style::Bar, " "), Style::Bar, &left);
     page.rows.truncate(3);
@@ -117,87 +150,4 @@ fn rule(above: usize, below: usize, width: usize) -> Row {
     };
     let rest = "─".repeat(width.saturating_sub(label.width() + 2));
     row(Style::Faint, "──").then(label).with(Style::Faint, &rest)
-}
-
-fn footer(page: &mut TextPage, model: &Model, now: Duration, height: usize) {
-    let open = model.shown().map(|shown| &model.cards[shown]);
-    let mut unreached = model.machines.iter().filter(|machine| machine.link != LinkState::Up);
-    if let Some(first) = unreached.next().filter(|_| open.is_some()) {
-        let (style, mark, state) = overview::link(&first.link);
-        let text = match unreached.count() {
-            0 => format!("{} · {state}", first.name),
-            others => format!("{} machines are not connected", others + 1),
-        };
-        page.rows.push(row(style, mark).with_start_of(style, &text, page.width));
-    }
-    if model.guard.key_rejected {
-        let advice = if model.guard.is_open(now) { "Press it again now." } else { "Wait a moment." };
-        page.prose(Style::Warning, &format!("Too soon. {advice}"));
-    } else if let Some((style, text)) = &model.notice {
-        // An alarm is a cause to be read whole. Other notices end in a summary that can be cut.
-        let room = if *style == Style::Alarm { 3 * page.width } else { page.width };
-        page.prose(*style, &Row::default().with_start_of(*style, text, room).text());
-    }
-    let keys = match (&model.mode, open) {
-        (Mode::Interrupted, _) => {
-            page.prose(Style::Warning, "That request ended while you typed. Your text was not sent.");
-            vec![("Enter", "go on")]
-        }
-        (Mode::Explaining(text), _) => {
-            prompt(page, "Tell the agent why, or what to do:", text, height);
-            vec![("Enter", "deny"), ("Esc", "back")]
-        }
-        (Mode::Replying(text), _) => {
-            prompt(page, "Your answer:", text, height);
-            vec![("Enter", "done"), ("Esc", "back")]
-        }
-        (Mode::Confirming, Some(open)) => {
-            let flags = match &open.request.card.risks[..] {
-                [] => None,
-                [only] => Some(format!("Flagged: {}.", only.label)),
-                several => Some(format!("Flagged {} times: see each ! above.", several.len())),
-            };
-            let doubts: Vec<_> =
-                flags.into_iter().chain((!open.read).then(|| "You have not seen the end.".into())).collect();
-            page.prose(Style::Alarm, &doubts.join(" "));
-            vec![("c", "confirm allow"), ("Esc", "back")]
-        }
-        (_, Some(open)) => card_keys(open, model.waiting().count() > 1),
-        (_, None) if model.current.is_some() => vec![("s", "requests"), ("↑↓", "scroll"), ("q", "quit")],
-        (_, None) => vec![("↑↓", "scroll"), ("q", "quit")],
-    };
-    // Keys look greyed out for as long as the guard would not admit them.
-    let is_delayed = open.is_some() && model.mode == Mode::Reading && !model.guard.is_open(now);
-    let (key_style, style) =
-        if is_delayed { (Style::Faint, Style::Faint) } else { (Style::Key, Style::Plain) };
-    page.flow(keys.into_iter().map(|(key, job)| row(key_style, key).with(style, " ").with(style, job)));
-}
-
-fn prompt(page: &mut TextPage, question: &str, text: &str, height: usize) {
-    page.prose(Style::Strong, question);
-    let mut typed = TextPage::new(page.width);
-    typed.item(row(Style::Key, "> "), Style::Plain, &format!("{text}▏"));
-    let hidden = typed.rows.len().saturating_sub((height / 4).max(1));
-    page.rows.extend(typed.rows.drain(hidden..));
-}
-
-fn card_keys(open: &OpenCard, several: bool) -> Vec<(&'static str, &'static str)> {
-    let mut keys = match open.form.as_ref().map(|form| form.question()) {
-        None if !open.request.card.is_understood() => vec![("n", "deny"), ("m", "deny+message")],
-        None if open.request.card.kind == Kind::Plan => {
-            vec![("y", "approve"), ("n", "reject"), ("m", "reject+note")]
-        }
-        None => vec![("y", "allow"), ("n", "deny"), ("m", "deny+message")],
-        Some(None) => vec![("y", "send")],
-        Some(Some(question)) if question.multiple => vec![("1-9", "tick"), ("Enter", "done")],
-        Some(Some(_)) => vec![("1-9", "choose")],
-    };
-    if let Some(form) = &open.form {
-        keys.extend(form.can_go_back().then_some(("b", "back")));
-        keys.push(("n", "decline"));
-    }
-    keys.extend((open.request.silence == Silence::Prompts).then_some(("d", "leave to desk")));
-    keys.extend(several.then_some(("←→", "cards")));
-    keys.extend([("s", "sessions"), ("q", "quit")]);
-    keys
 }

@@ -1,9 +1,11 @@
 //! What each key does. Keys that only move always count. A key that decides counts only if it
 //! came alone and the guard admits it.
 
+use super::chat::{ChatCall, SessionKey};
 use super::form::FormEffect;
 use super::keys::Key;
 use super::model::{CardId, Mode, Model};
+use super::taps::TapTarget;
 use super::text::Style;
 use crate::client::fleet::LinkState;
 use crate::protocol::api::{Answer, Decision};
@@ -12,6 +14,7 @@ use std::time::Duration;
 
 pub enum KeyAction {
     Send(CardId, Answer),
+    Chat(SessionKey, ChatCall),
     Redraw,
     Quit,
 }
@@ -22,16 +25,40 @@ impl Model {
         let mut actions = Vec::new();
         for (place, key) in keys.iter().enumerate() {
             let is_last = place + 1 == keys.len();
+            let key = &match *key {
+                Key::Tap { column, row } => match self.tap(column, row, keys.len() == 1, now) {
+                    Some(key) => key,
+                    None => continue,
+                },
+                Key::Enter if !is_last && (self.is_typing() || self.chat.is_some()) => Key::Char('\n'),
+                _ => key.clone(),
+            };
+            if self.chat.is_some() && !matches!(key, Key::Control('c' | 'l')) {
+                actions.extend(self.chat_key(key));
+                continue;
+            }
             actions.extend(match key {
                 Key::Control('c') => Some(KeyAction::Quit),
                 Key::Control('l') => Some(KeyAction::Redraw),
-                Key::Enter if self.is_typing() && !is_last => self.edit(&Key::Char('\n')),
                 _ if self.is_typing() => self.edit(key),
                 _ => self.press(key, keys.len() == 1 && !matches!(key, Key::Paste(_)), now),
             });
             self.select_card();
         }
         actions
+    }
+
+    /// The key that a tap stands for.
+    fn tap(&mut self, column: usize, row: usize, alone: bool, now: Duration) -> Option<Key> {
+        match self.taps.find(column, row, now).filter(|_| alone)? {
+            (TapTarget::Session(session), _) => self.open_chat(session),
+            (TapTarget::Key(key @ (Key::PageUp | Key::PageDown | Key::Escape)), _)
+            | (TapTarget::Key(key), true) => {
+                return Some(key);
+            }
+            (TapTarget::Key(_), false) => self.set_notice(Style::Warning, "Too soon. Tap it again."),
+        }
+        None
     }
 
     fn press(&mut self, key: &Key, alone: bool, now: Duration) -> Option<KeyAction> {
@@ -58,6 +85,13 @@ impl Model {
             Key::Char('s') if self.mode == Mode::Reading && self.current.is_some() => {
                 self.switch(Mode::Overview)
             }
+            Key::Enter if self.shown().is_none() && self.selected_session().is_some() => {
+                self.open_chat(self.selected_session()?)
+            }
+            Key::Char('o') if self.shown().is_some() => {
+                let open = &self.cards[self.shown()?];
+                self.open_chat((open.id.0, open.request.session.clone()?));
+            }
             Key::Char('s') | Key::Escape | Key::Enter if self.mode == Mode::Overview => {
                 self.switch(Mode::Reading)
             }
@@ -82,8 +116,9 @@ impl Model {
                 0
             }
             (Key::Char(' ' | 'b'), Some(_)) => return false,
-            (Key::Up | Key::Char('k'), _) => -1,
-            (Key::Down | Key::Char('j'), _) => 1,
+            (Key::Up | Key::Char('k'), _) => self.move_cursor(-1),
+            (Key::Down | Key::Char('j'), _) => self.move_cursor(1),
+            (Key::Wheel(step), _) => *step,
             (Key::PageUp | Key::Control('b' | 'u'), _) => -page,
             (Key::PageDown | Key::Control('f' | 'd') | Key::Char(' '), _) => page,
             (Key::Home | Key::Char('g'), _) => isize::MIN,
@@ -98,6 +133,19 @@ impl Model {
         };
         *scroll = scroll.saturating_add_signed(step);
         true
+    }
+
+    /// Moves the overview's cursor, if that is in view and has a session to go to. Returns the rows to scroll
+    /// by instead.
+    fn move_cursor(&mut self, step: isize) -> isize {
+        let (listed, selected) = (self.listed_sessions(), self.selected_session());
+        let place = listed.iter().position(|key| Some(key) == selected.as_ref());
+        let next = place.and_then(|place| listed.get(place.checked_add_signed(step)?));
+        if self.shown().is_some() || next.is_none() || (step < 0 && self.is_past_selected) {
+            return step;
+        }
+        (self.selected, self.follow) = (next.cloned(), true);
+        0
     }
 
     fn turn(&mut self, step: isize) -> bool {
@@ -175,26 +223,12 @@ impl Model {
     fn edit(&mut self, key: &Key) -> Option<KeyAction> {
         let shown = self.shown()?;
         let (Mode::Explaining(text) | Mode::Replying(text)) = &mut self.mode else { return None };
-        let mut added = String::new();
         match key {
-            Key::Char(c) => added.push(*c),
-            Key::Paste(pasted) => added = pasted.replace("\r\n", "\n").replace('\r', "\n"),
-            Key::Backspace => drop(text.pop()),
-            Key::Control('u') => text.clear(),
-            Key::Control('w') => {
-                text.truncate(text.trim_end().rfind([' ', '\n']).map_or(0, |space| space + 1))
-            }
             Key::Escape => self.mode = Mode::Reading,
             // What was typed is kept until the link is back.
             Key::Enter if self.machines[self.cards[shown].id.0].link != LinkState::Up => {}
             Key::Enter => return self.submit(shown),
-            _ => {}
-        }
-        if let Mode::Explaining(text) | Mode::Replying(text) = &mut self.mode {
-            match text.len() + added.len() {
-                ..=limits::TYPED_BYTES => *text += &added,
-                _ => self.set_notice(Style::Warning, format!("That is over {} bytes.", limits::TYPED_BYTES)),
-            }
+            _ => edit_text(text, key).unwrap_or_else(|complaint| self.set_notice(Style::Warning, complaint)),
         }
         None
     }
@@ -211,4 +245,22 @@ impl Model {
             _ => None,
         }
     }
+}
+
+/// Applies a key that types or erases. Fails, with words for a person, if the text would be too long.
+pub fn edit_text(text: &mut String, key: &Key) -> Result<(), String> {
+    let mut added = String::new();
+    match key {
+        Key::Char(c) => added.push(*c),
+        Key::Paste(pasted) => added = pasted.replace("\r\n", "\n").replace('\r', "\n"),
+        Key::Backspace => drop(text.pop()),
+        Key::Control('u') => text.clear(),
+        Key::Control('w') => text.truncate(text.trim_end().rfind([' ', '\n']).map_or(0, |space| space + 1)),
+        _ => {}
+    }
+    if !added.is_empty() && text.len() + added.len() > limits::TYPED_BYTES {
+        return Err(format!("That is over {} bytes.", limits::TYPED_BYTES));
+    }
+    *text += &added;
+    Ok(())
 }

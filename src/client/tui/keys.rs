@@ -28,12 +28,21 @@ pub enum Key {
     Paste(String),
     /// The terminal's report of the cursor's column.
     Echo(usize),
+    /// A click, or a tap that a phone sends as one. Cells count from 0.
+    Tap {
+        column: usize,
+        row: usize,
+    },
+    /// Rows to scroll down by.
+    Wheel(isize),
 }
 
 #[derive(Default)]
 pub struct Decoder {
     pending: Vec<u8>,
     paste: Option<Vec<u8>>,
+    /// Where the left button went down.
+    pressed: Option<(usize, usize)>,
 }
 
 impl Decoder {
@@ -88,6 +97,20 @@ impl Decoder {
                 self.paste = Some(Vec::new());
                 None
             }
+            // A terminal without the SGR form sends three raw bytes, any of which may look like a letter.
+            &[ESCAPE, b'[', b'M', button, column, row] => {
+                let [button, column, row] =
+                    [button, column, row].map(|byte| usize::from(byte.saturating_sub(32)));
+                self.mouse(button, (column, row), button == 3)
+            }
+            [ESCAPE, b'[', b'M', ..] => return None,
+            [ESCAPE, b'[', b'<', numbers @ .., last @ (b'M' | b'm')] => {
+                let numbers = String::from_utf8_lossy(numbers);
+                match numbers.split(';').map_while(|number| number.parse().ok()).collect::<Vec<_>>()[..] {
+                    [button, column, row] => self.mouse(button, (column, row), *last == b'm'),
+                    _ => None,
+                }
+            }
             [ESCAPE, b'[', rest @ .., 0x20..0x40] if rest.len() < 64 => return None,
             [ESCAPE, b'[' | b'O', parameters @ .., last] => sequence(parameters, *last),
             // A key with Alt.
@@ -103,6 +126,21 @@ impl Decoder {
         };
         self.pending.clear();
         key
+    }
+
+    /// A finger that moves between press and release was scrolling, and has not tapped.
+    fn mouse(&mut self, button: usize, (column, row): (usize, usize), is_release: bool) -> Option<Key> {
+        let was_pressed_here = self.pressed.take() == Some((column, row));
+        match button {
+            _ if is_release && was_pressed_here => {
+                Some(Key::Tap { column: column.checked_sub(1)?, row: row.checked_sub(1)? })
+            }
+            _ if is_release => None,
+            0 => self.pressed.replace((column, row)).and(None),
+            64 => Some(Key::Wheel(-2)),
+            65 => Some(Key::Wheel(2)),
+            _ => None,
+        }
     }
 }
 
@@ -125,6 +163,15 @@ fn sequence(parameters: &[u8], last: u8) -> Option<Key> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_a_press_and_release_on_one_cell_is_a_tap_and_no_report_is_a_letter() {
+        let tap = |column, row| vec![Key::Tap { column, row }];
+        let feed = |bytes: &str| Decoder::default().feed(bytes.as_bytes());
+        assert_eq!(feed("\x1b[<0;5;9M\x1b[<0;5;9m"), tap(4, 8));
+        assert_eq!(feed("\x1b[M yn\x1b[M#yn"), tap(88, 77));
+        assert_eq!(feed("\x1b[<0;5;9M\x1b[<0;5;3m\x1b[<2;5;9M\x1b[<2;5;9m\x1b[<65;1;1M"), [Key::Wheel(2)]);
+    }
 
     #[test]
     fn keys_are_the_same_wherever_the_bytes_are_split() {

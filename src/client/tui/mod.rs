@@ -4,6 +4,8 @@
 //! suspended leaves its link open, and must not keep agents waiting.
 
 mod card;
+mod chat;
+mod footer;
 mod form;
 mod frame;
 mod guard;
@@ -11,6 +13,7 @@ mod input;
 pub mod keys;
 mod model;
 mod overview;
+mod taps;
 mod text;
 mod words;
 
@@ -23,6 +26,8 @@ use crate::sys::signals::Signals;
 use crate::sys::tty::{self, FullScreen};
 use crate::sys::waker::{self, WakeReceiver, Waker};
 use crate::sys::{Context, Error, Result, clock};
+use chat::link::ChatStream;
+use chat::{ChatCall, SessionKey};
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use frame::FrameBuilder;
 use input::KeyAction;
@@ -45,6 +50,9 @@ enum UiMessage {
     Event(usize, Box<Event>),
     Link(usize, LinkState),
     Undelivered(CardId, Error),
+    /// From the chat with this serial.
+    Chat(usize, crate::protocol::chat::Event),
+    Called(SessionKey, ChatCall, Result<serde_json::Value>),
     /// Wants a reply once the terminal has shown that it is there.
     PresenceCheck(Sender<()>),
     Resized,
@@ -69,6 +77,7 @@ struct TerminalInbox {
     presence_checks: Vec<Sender<()>>,
     sender: Arc<UiSender>,
     fleet: Fleet,
+    chat_stream: Option<ChatStream>,
 }
 
 /// Runs until the person quits, a signal says so, or no machine is left. Unless `present`, agents do
@@ -95,7 +104,10 @@ pub fn run(endpoints: Vec<Endpoint>, present: bool, colour: bool) -> Result<()> 
         signalled.post(UiMessage::End(Ok(())));
     });
     let mut inbox = TerminalInbox {
-        model: Model::new(endpoints.iter().map(|endpoint| endpoint.name.clone())),
+        model: Model::new(
+            endpoints.iter().map(|endpoint| endpoint.name.clone()),
+            crate::sys::random_hex::<8>()?,
+        ),
         frame_builder: FrameBuilder::default(),
         screen: FullScreen::enter()?,
         colour,
@@ -103,6 +115,7 @@ pub fn run(endpoints: Vec<Endpoint>, present: bool, colour: bool) -> Result<()> 
         presence_checks: Vec::new(),
         fleet: Fleet::start(endpoints, sender.clone()),
         sender,
+        chat_stream: None,
     };
     inbox.serve(wakeups, &unread, &taken)
 }
@@ -117,6 +130,7 @@ impl TerminalInbox {
         let (mut decoder, mut give_up) = (Decoder::default(), None);
         loop {
             self.model.select_card();
+            self.follow_chat();
             let now = clock::now();
             self.paint(now)?;
             let wake = frame::next_change(&self.model, now).into_iter().chain(give_up).min();
@@ -139,6 +153,13 @@ impl TerminalInbox {
                     UiMessage::Event(machine, event) => {
                         let _ = taken.try_recv();
                         self.model.event(machine, *event, clock::now());
+                    }
+                    UiMessage::Chat(serial, event) => {
+                        let _ = taken.try_recv();
+                        self.model.chat_event(serial, event);
+                    }
+                    UiMessage::Called(session, call, outcome) => {
+                        self.model.chat_called(&session, call, outcome)
                     }
                     UiMessage::Link(machine, link) => self.model.link(machine, link),
                     UiMessage::Undelivered(id, cause) => self.model.undelivered(&id, &cause),
@@ -167,11 +188,33 @@ impl TerminalInbox {
                         outcome.unwrap_or_else(|cause| sender.post(UiMessage::Undelivered(id, cause)))
                     });
                 }
+                KeyAction::Chat(session, call) => {
+                    let (sender, connector) = (self.sender.clone(), self.fleet.connector(session.0));
+                    thread::spawn(move || {
+                        let outcome = chat::link::call(connector, session.1.clone(), &call);
+                        sender.post(UiMessage::Called(session, call, outcome));
+                    });
+                }
                 KeyAction::Redraw => self.painted.clear(),
                 KeyAction::Quit => return false,
             }
         }
         true
+    }
+
+    /// Keeps a stream open for the chat on show, over its machine's present link.
+    fn follow_chat(&mut self) {
+        let running = self.chat_stream.take();
+        let Some(chat) = &self.model.chat else { return };
+        let Some(connector) = self.fleet.connector(chat.key.0) else { return };
+        let (serial, sender) = (chat.serial, self.sender.clone());
+        let deliver = move |event| {
+            let _ = sender.room.send(());
+            sender.post(UiMessage::Chat(serial, event));
+        };
+        let running = running.filter(|stream| stream.serial == serial && stream.goes_through(&connector));
+        self.chat_stream =
+            running.or_else(|| Some(ChatStream::start(serial, &connector, &chat.key.1, deliver)));
     }
 
     fn check_presence(&mut self, reply: Sender<()>) -> Result<()> {

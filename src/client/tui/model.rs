@@ -2,8 +2,10 @@
 //!
 //! A card stays on show until it ends or the person moves on: a new request never takes its place.
 
+use super::chat::{self, Draft, OpenChat, SessionKey};
 use super::form::QuestionForm;
 use super::guard::Guard;
+use super::taps::TapAreas;
 use super::text::Style;
 use super::words;
 use crate::client::fleet::LinkState;
@@ -11,9 +13,10 @@ use crate::client::state::MachineState;
 use crate::protocol::api::{Event, Request, Resolved};
 use crate::protocol::card::Kind;
 use crate::protocol::history::Entry;
-use crate::protocol::{RequestId, limits};
+use crate::protocol::{RequestId, SessionId, limits};
 use crate::sys::Error;
 use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 /// A request, by the number of its machine.
@@ -23,6 +26,22 @@ pub struct MachineView {
     pub name: String,
     pub link: LinkState,
     pub state: MachineState,
+}
+
+impl MachineView {
+    /// The live sessions in their order, and then ended ones that have left a message to settle.
+    pub fn listed_sessions(&self) -> Vec<&SessionId> {
+        let MachineState { sessions, messages, .. } = &self.state;
+        let mut live: Vec<_> = sessions.values().collect();
+        live.sort_by_key(|session| (session.rank, Reverse(session.since)));
+        let stuck = messages.values().filter(|it| chat::is_stuck(it) && !sessions.contains_key(&it.session));
+        let ended: BTreeSet<_> = stuck.map(|message| &message.session).collect();
+        live.into_iter()
+            .map(|session| &session.id)
+            .chain(ended)
+            .filter(|_| self.link == LinkState::Up)
+            .collect()
+    }
 }
 
 /// An open request, and how far the person has got with it.
@@ -67,17 +86,29 @@ pub struct Model {
     pub overview_scroll: usize,
     /// The rows of the body that the screen last had room for. None if it is too small for a card.
     pub window: usize,
-    /// Whether to scroll to a form's cursor.
+    /// Whether to scroll to a form's cursor, or to the selected session.
     pub follow: bool,
+    /// The session that the overview's cursor was last put on.
+    pub selected: Option<SessionKey>,
+    /// Whether the overview is scrolled past that cursor.
+    pub is_past_selected: bool,
+    /// While it is open, neither a card nor the overview shows.
+    pub chat: Option<OpenChat>,
+    pub chats_opened: usize,
+    pub drafts: BTreeMap<SessionKey, Draft>,
+    /// With the count of messages made, it gives each an id.
+    pub id_prefix: String,
+    pub messages_made: usize,
+    pub taps: TapAreas,
     /// The card that the notice is about, with its summary, in case its outcome is corrected.
     reported: Option<(CardId, String)>,
 }
 
 impl Model {
-    pub fn new(names: impl Iterator<Item = String>) -> Self {
+    pub fn new(names: impl Iterator<Item = String>, id_prefix: String) -> Self {
         let machine =
             |name| MachineView { name, link: LinkState::Connecting, state: MachineState::default() };
-        Self { machines: names.map(machine).collect(), ..Self::default() }
+        Self { machines: names.map(machine).collect(), id_prefix, ..Self::default() }
     }
 
     /// The cards that can be answered, and the one being typed for even if its link has just dropped.
@@ -90,8 +121,10 @@ impl Model {
 
     /// The place in `cards` of the one on show.
     pub fn shown(&self) -> Option<usize> {
-        let current =
-            self.current.as_ref().filter(|_| !matches!(self.mode, Mode::Overview | Mode::Interrupted))?;
+        let current = self
+            .current
+            .as_ref()
+            .filter(|_| self.chat.is_none() && !matches!(self.mode, Mode::Overview | Mode::Interrupted))?;
         self.cards.iter().position(|open| open.id == *current)
     }
 
@@ -108,6 +141,21 @@ impl Model {
         entries.sort_by_key(|(_, entry)| Reverse(entry.at));
         entries.truncate(limits::RECENT_ENTRIES);
         entries
+    }
+
+    /// The sessions in the overview's order.
+    pub fn listed_sessions(&self) -> Vec<SessionKey> {
+        let machines = self.machines.iter().enumerate();
+        machines
+            .flat_map(|(index, machine)| {
+                machine.listed_sessions().into_iter().map(move |id| (index, id.clone()))
+            })
+            .collect()
+    }
+
+    pub fn selected_session(&self) -> Option<SessionKey> {
+        let listed = self.listed_sessions();
+        self.selected.clone().filter(|selected| listed.contains(selected)).or(listed.into_iter().next())
     }
 
     pub fn is_typing(&self) -> bool {
@@ -160,6 +208,7 @@ impl Model {
 
     pub fn event(&mut self, machine: usize, event: Event, now: Duration) {
         self.machines[machine].state.apply(&event, now);
+        self.update_chat(machine, &event);
         match event {
             Event::Request(request) => self.request(machine, request),
             Event::Resolved(resolved) => self.resolved(machine, resolved),

@@ -1,7 +1,9 @@
 //! What shows when no card does: links, sessions and history. A machine that is out of reach is never
 //! said to have nothing waiting.
 
+use super::chat::is_stuck;
 use super::model::{MachineView, Model};
+use super::taps::TapTarget;
 use super::text::{Row, Style, TextPage, dotted, row};
 use super::words;
 use crate::client::fleet::LinkState;
@@ -16,10 +18,10 @@ pub fn write(page: &mut TextPage, model: &Model) {
         0 if reached == model.machines.len() => page.prose(Style::Strong, "No request is waiting."),
         0 if reached > 0 => page.prose(Style::Strong, "No request is waiting on the connected machines."),
         0 => page.prose(Style::Strong, "Not connected."),
-        1 => page.prose(Style::Warning, "1 request is waiting."),
-        count => page.prose(Style::Warning, &format!("{count} requests are waiting.")),
+        count => page.prose(Style::Warning, &words::waiting(count)),
     }
-    for machine in &model.machines {
+    let selected = model.selected_session();
+    for (index, machine) in model.machines.iter().enumerate() {
         page.gap();
         let (style, mark, state) = link(&machine.link);
         page.item(row(style, mark), Style::Strong, &format!("{} · {state}", machine.name));
@@ -28,10 +30,26 @@ pub fn write(page: &mut TextPage, model: &Model) {
         } else if is_up(&machine) && machine.state.sessions.is_empty() {
             page.item(row(Style::Plain, "  "), Style::Faint, "No agent has reported in.");
         }
-        let mut sessions: Vec<_> = machine.state.sessions.values().filter(|_| is_up(&machine)).collect();
-        sessions.sort_by_key(|session| (session.rank, std::cmp::Reverse(session.since)));
-        let width = column(page, sessions.iter().map(|each| words::status(each)));
-        sessions.into_iter().for_each(|each| session(page, each, width));
+        let width = column(page, machine.state.sessions.values().map(words::status));
+        for id in machine.listed_sessions() {
+            let (start, key) = (page.rows.len(), (index, id.clone()));
+            let mark = if selected.as_ref() == Some(&key) { ">" } else { " " };
+            let mut stuck =
+                machine.state.messages.values().filter(|it| it.session == *id && is_stuck(it)).peekable();
+            match (machine.state.sessions.get(id), stuck.peek()) {
+                (Some(live), _) => session(page, live, mark, width),
+                (None, message) => {
+                    let name = dotted(message.into_iter().flat_map(|it| [&it.project, &it.agent]));
+                    let lead = with_cell(row(Style::Key, mark), Style::Faint, "ended", width, page);
+                    page.rows.push(lead.with_start_of(Style::Plain, &name, page.width));
+                }
+            }
+            for message in stuck {
+                let words = format!("message {}", words::message(message));
+                page.rows.push(row(Style::Plain, "    ").with_start_of(Style::Bad, &words, page.width));
+            }
+            page.tappable_from(start, TapTarget::Session(key));
+        }
     }
     let history = model.history();
     if !history.is_empty() {
@@ -68,15 +86,10 @@ fn with_cell(start: Row, style: Style, words: &str, width: usize, page: &TextPag
     row.with(style, &padding)
 }
 
-fn session(page: &mut TextPage, session: &Session, width: usize) {
+fn session(page: &mut TextPage, session: &Session, mark: &str, width: usize) {
     let (style, state) = words::status(session);
-    let Session { project, worktree, branch, agent, title, .. } = session;
-    let name = dotted(
-        [Some(project), worktree.as_ref(), branch.as_ref(), Some(agent), title.as_ref()]
-            .into_iter()
-            .flatten(),
-    );
-    page.rows.push(with_cell(row(style, " "), style, &state, width, page).with_start_of(
+    let name = words::name(session);
+    page.rows.push(with_cell(row(Style::Key, mark), style, &state, width, page).with_start_of(
         Style::Plain,
         &name,
         page.width,

@@ -1,6 +1,7 @@
 //! Styled rows that fit the screen. All text reaches the terminal through [`Row::with`], which spells
 //! out control characters, and wrapping never drops one.
 
+use super::taps::{TapArea, TapTarget};
 use crate::client::plain::printable;
 use unicode_width::UnicodeWidthChar;
 
@@ -99,11 +100,12 @@ impl Row {
 pub struct TextPage {
     pub width: usize,
     pub rows: Vec<Row>,
+    pub taps: Vec<TapArea>,
 }
 
 impl TextPage {
     pub fn new(width: usize) -> Self {
-        Self { width, rows: Vec::new() }
+        Self { width, rows: Vec::new(), taps: Vec::new() }
     }
 
     pub fn gap(&mut self) {
@@ -131,10 +133,16 @@ impl TextPage {
         self.wrap(lead, &indent, style, &line.replace('\t', "→   "), self.width);
     }
 
+    /// Makes a tap on the rows from `start` on mean `target`.
+    pub fn tappable_from(&mut self, start: usize, target: TapTarget) {
+        self.taps.push(TapArea::across(start..self.rows.len(), target));
+    }
+
     /// Fills rows with pieces that are kept whole.
-    pub fn flow(&mut self, pieces: impl IntoIterator<Item = Row>) {
+    pub fn flow(&mut self, pieces: impl IntoIterator<Item = (Row, Option<TapTarget>)>) {
         let mut line = Row::default();
-        for piece in pieces {
+        for (piece, target) in pieces {
+            let width = piece.width();
             line = match line.width() {
                 0 => piece,
                 used if used + 2 + piece.width() <= self.width => line.with(Style::Plain, "  ").then(piece),
@@ -143,6 +151,8 @@ impl TextPage {
                     piece
                 }
             };
+            let (rows, columns) = (self.rows.len()..self.rows.len() + 1, line.width() - width..line.width());
+            self.taps.extend(target.map(|target| TapArea { rows, columns, target }));
         }
         self.rows.push(line);
     }

@@ -1,9 +1,10 @@
 //! The daemon's words for a state, a result or silence, with their style. 0.1.0 sends no words, so the
 //! protocol's own name for the value stands in.
 
-use super::text::Style;
+use super::text::{Style, dotted};
 use crate::protocol::api::{Request, Session, State};
 use crate::protocol::history::{Entry, Kind};
+use crate::protocol::message::{Message, MessageState};
 use crate::protocol::{Outcome, Silence, Wait};
 use serde::Serialize;
 
@@ -16,6 +17,29 @@ pub fn status(session: &Session) -> (Style, String) {
         State::Idle | State::Ended | State::Unknown => Style::Faint,
     };
     (style, if session.status.is_empty() { name_of(session.state) } else { session.status.to_lowercase() })
+}
+
+pub fn name(Session { project, worktree, branch, agent, title, .. }: &Session) -> String {
+    dotted(
+        [Some(project), worktree.as_ref(), branch.as_ref(), Some(agent), title.as_ref()]
+            .into_iter()
+            .flatten(),
+    )
+}
+
+pub fn waiting(count: usize) -> String {
+    if count == 1 { "1 request is waiting.".into() } else { format!("{count} requests are waiting.") }
+}
+
+pub fn message(message: &Message) -> String {
+    let state = match message.state {
+        MessageState::Waiting => "waiting for the agent",
+        MessageState::Sending => "sending…",
+        MessageState::Sent => "sent, and not yet read",
+        MessageState::Returned => "not delivered",
+        _ => "may not have been delivered",
+    };
+    message.reason.as_ref().map_or(state.into(), |reason| format!("{state}: {reason}"))
 }
 
 pub fn result(entry: &Entry) -> (Style, String) {

@@ -36,7 +36,7 @@ complete -c reins -n "__fish_reins_needs_command" -f -a "agents" -d 'Show each a
 complete -c reins -n "__fish_reins_needs_command" -f -a "pair" -d 'Pair a phone or a laptop'
 complete -c reins -n "__fish_reins_needs_command" -f -a "devices" -d 'List paired devices'
 complete -c reins -n "__fish_reins_needs_command" -f -a "revoke" -d 'Remove a paired device'
-complete -c reins -n "__fish_reins_needs_command" -f -a "connect" -d 'Answer requests from other machines, over SSH'
+complete -c reins -n "__fish_reins_needs_command" -f -a "connect" -d 'Answer requests from all your machines, over SSH'
 complete -c reins -n "__fish_reins_needs_command" -f -a "inbox" -d 'Answer requests on this machine, with no SSH'
 complete -c reins -n "__fish_reins_needs_command" -f -a "push" -d 'List, test, add and remove the ways to wake a phone'
 complete -c reins -n "__fish_reins_needs_command" -f -a "run" -d 'Start an agent where the phone can type to it'

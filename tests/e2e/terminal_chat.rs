@@ -48,8 +48,9 @@ fn an_ssh_app_writes_to_the_real_claude_code_answers_its_request_and_stops_it() 
     phone.keys(&["Tab"]);
     press(&phone, "$ touch made", "y");
     until("the command to run", || home.join("project/made").exists());
-    until("the turn to end", || !phone.shows("Enter chat").contains("running"));
-    tap(&phone, "project · Claude Code", 1);
+    phone.shows("RESULT");
+    press(&phone, "Esc back", "Escape");
+    tap(&phone, "> finished", 1);
     assert!(phone.shows("● Bash").contains("> y"));
 
     phone.keys(&["C-u"]);
@@ -85,7 +86,7 @@ fn a_chat_pages_back_follows_across_a_restart_and_is_marked_read() {
 
     terminal.keys(&["End"]);
     drop(daemon);
-    terminal.shows("not connected");
+    terminal.shows("You cannot send: the machine");
     terminal.say("kept");
     terminal.shows("> kept");
     let _daemon = home.serve(&["--allow-chat-send=false"]);

@@ -94,6 +94,8 @@ pub struct Model {
     pub is_past_selected: bool,
     /// While it is open, neither a card nor the overview shows.
     pub chat: Option<OpenChat>,
+    /// The chat that was left for the requests, and that comes back once none waits.
+    pub left_chat: Option<SessionKey>,
     pub chats_opened: usize,
     pub drafts: BTreeMap<SessionKey, Draft>,
     /// With the count of messages made, it gives each an id.
@@ -182,10 +184,16 @@ impl Model {
             self.current = next;
             self.switch(mode);
         }
+        if let Some(session) = self.left_chat.take_if(|_| self.current.is_none() && self.mode == Mode::Reading) {
+            let outcome = self.notice.take();
+            self.open_chat(session);
+            self.notice = outcome;
+        }
     }
 
     /// Changes what is on show.
     pub fn switch(&mut self, mode: Mode) {
+        self.left_chat.take_if(|_| mode == Mode::Overview);
         self.mode = mode;
         self.overview_scroll = 0;
         self.guard.card_changed();

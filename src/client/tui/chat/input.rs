@@ -42,6 +42,7 @@ impl Model {
                     .find(|open| open.id.0 == session.0 && open.request.session.as_ref() == Some(&session.1));
                 self.current = own.map(|open| open.id.clone()).or(self.current.take());
                 self.close_chat(Mode::Reading);
+                self.left_chat = Some(session.clone());
             }
             Key::Up => return self.scroll_chat(-1),
             Key::Down => return self.scroll_chat(1),

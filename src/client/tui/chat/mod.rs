@@ -74,7 +74,7 @@ impl Model {
         let title = view::title(&self.machines[key.0], &key.1);
         self.selected = Some(key.clone());
         self.chat = Some(OpenChat { key, serial: self.chats_opened, title, ..OpenChat::default() });
-        self.notice = None;
+        (self.notice, self.left_chat) = (None, None);
         self.switch(Mode::Reading);
     }
 

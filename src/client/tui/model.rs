@@ -184,7 +184,9 @@ impl Model {
             self.current = next;
             self.switch(mode);
         }
-        if let Some(session) = self.left_chat.take_if(|_| self.current.is_none() && self.mode == Mode::Reading) {
+        if let Some(session) =
+            self.left_chat.take_if(|_| self.current.is_none() && self.mode == Mode::Reading)
+        {
             let outcome = self.notice.take();
             self.open_chat(session);
             self.notice = outcome;

@@ -15,6 +15,7 @@
 //! | [`agents`] | One folder for each agent: payload in, verdict out, wiring, transcript, steering | protocol, sys, syntax |
 //! | [`pairing`] | The token, devices, links, key lines, and the channel to the daemon | protocol, sys |
 //! | [`shim`] | `reins hook`, and the relay that plugins keep running | protocol, sys, agents, pairing |
+//! | [`changes`] | What has changed in a git repository, and the baselines for that | protocol, sys |
 //! | [`push`] | One file for each way to wake a phone | protocol, sys |
 //! | [`terminal`] | Shells and their screens; panes of tmux, zellij and herdr; runs | protocol, sys |
 //! | [`ssh`] | The SSH link that clients and joined machines share | protocol, sys, pairing |
@@ -38,6 +39,7 @@
 
 pub mod agents;
 pub mod card;
+pub mod changes;
 pub mod cli;
 pub mod client;
 pub mod daemon;

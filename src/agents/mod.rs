@@ -89,5 +89,5 @@ fn digest(value: impl Hash) -> u64 {
 
 /// SHA-256, in hex.
 fn strong_digest(bytes: &[u8]) -> String {
-    crate::sys::sha256([bytes]).iter().map(|byte| format!("{byte:02x}")).collect()
+    crate::sys::hex(&crate::sys::sha256([bytes]))
 }

@@ -25,9 +25,15 @@ pub(super) fn diff_from(cwd: &Path, file: &FileChange) -> (Diff, bool) {
         Change::Patch(patch) => builder.patch(patch),
         Change::Delete(before) => builder.delete(before),
     }
-    let Hunks { list: hunks, added, removed, hidden, .. } = builder.hunks;
-    let note = (!builder.notes.is_empty()).then(|| escape(&builder.notes.join(". ")));
-    (Diff { path: escape(&file.path), note, added, removed, hunks }, hidden)
+    builder.finish(&file.path)
+}
+
+/// The diff between two texts, with `context` unchanged lines around each change.
+pub fn compare(path: &str, notes: &[&str], [old, new]: [&str; 2], context: Option<usize>) -> Diff {
+    let mut builder = DiffBuilder { hunks: Hunks { context, ..Hunks::default() }, ..DiffBuilder::default() };
+    notes.iter().for_each(|&note| builder.note(note));
+    builder.compare(old, new);
+    builder.finish(path).0
 }
 
 #[derive(Default)]
@@ -37,6 +43,12 @@ struct DiffBuilder {
 }
 
 impl DiffBuilder {
+    fn finish(self, path: &str) -> (Diff, bool) {
+        let Hunks { list: hunks, added, removed, hidden, .. } = self.hunks;
+        let note = (!self.notes.is_empty()).then(|| escape(&self.notes.join(". ")));
+        (Diff { path: escape(path), note, added, removed, hunks }, hidden)
+    }
+
     fn note(&mut self, note: impl Into<String>) {
         self.notes.push(note.into());
     }

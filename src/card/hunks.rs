@@ -19,6 +19,8 @@ pub struct Hunks {
     pub hidden: bool,
     /// Whether every line ends in CRLF, so that a note can say it once.
     pub crlf: bool,
+    /// Unchanged lines around each change, if not the usual few.
+    pub context: Option<usize>,
 }
 
 impl Hunks {
@@ -67,12 +69,13 @@ impl Hunks {
 
     /// Shows what differs. Returns false, having shown nothing, if finding that takes too long.
     pub fn differences(&mut self, old: &str, new: &str) -> bool {
-        let (head, tail) = shared_ends(old, new);
+        let context = self.context.unwrap_or(CONTEXT).min(DIFF_LINES);
+        let (head, tail) = shared_ends(old, new, context);
         let first = 1 + old[..head].bytes().filter(|&byte| byte == b'\n').count();
         let [old, new]: [Vec<_>; 2] =
             [old, new].map(|text| lines(&text[head..text.len() - tail]).take(DIFF_LINES + 1).collect());
         let Some(operations) = operations(&old, &new) else { return false };
-        for group in group_diff_ops(operations, CONTEXT) {
+        for group in group_diff_ops(operations, context) {
             self.open(Some(first + group[0].old_range().start), Some(first + group[0].new_range().start));
             for (tag, gone, come) in group.iter().map(DiffOp::as_tag_tuple) {
                 self.file_lines(if tag == DiffTag::Equal { ' ' } else { '-' }, old[gone].iter().copied());
@@ -91,14 +94,14 @@ pub fn lines(text: &str) -> impl DoubleEndedIterator<Item = &str> {
 }
 
 /// How many bytes at the start and at the end are alike and too far from a change to be context.
-fn shared_ends(old: &str, new: &str) -> (usize, usize) {
+fn shared_ends(old: &str, new: &str, context: usize) -> (usize, usize) {
     fn alike<'a>(pairs: impl Iterator<Item = (&'a str, &'a str)>) -> usize {
         pairs.take_while(|(old, new)| old == new).map(|(line, _)| line.len()).sum()
     }
     let head = alike(lines(old).zip(lines(new)));
     let tail = alike(lines(&old[head..]).rev().zip(lines(&new[head..]).rev()));
-    let before: usize = lines(&old[..head]).rev().take(CONTEXT).map(str::len).sum();
-    let after: usize = lines(&old[old.len() - tail..]).take(CONTEXT).map(str::len).sum();
+    let before: usize = lines(&old[..head]).rev().take(context).map(str::len).sum();
+    let after: usize = lines(&old[old.len() - tail..]).take(context).map(str::len).sum();
     (head - before, tail - after)
 }
 

@@ -9,7 +9,7 @@ mod nodes;
 mod risk;
 mod text;
 
-pub use change::diff;
+pub use change::{compare, diff};
 pub use chat::{gist, item};
 pub use nodes::markdown;
 pub use text::{escape, excerpt, line};

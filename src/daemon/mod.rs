@@ -18,7 +18,7 @@ pub mod threads;
 pub use state::{Config, Daemon};
 
 use self::state::{history, probes, streams};
-use self::threads::{advertise, hooks, listen, ports, pusher, saver, stay_awake, watcher};
+use self::threads::{advertise, baselines, hooks, listen, ports, pusher, saver, stay_awake, watcher};
 use crate::inbox::Inbox;
 use crate::pairing::random_text;
 use crate::sys::Result;
@@ -38,17 +38,26 @@ impl Daemon {
         let (wake_watcher, wakeups) = crossbeam_channel::bounded(1);
         let (wake_saver, changes) = crossbeam_channel::bounded(1);
         let (pushes, wanted) = crossbeam_channel::unbounded();
-        let hub = state::hub::Hub::new(inbox, history::Log::new(&paths), wake_watcher, wake_saver, pushes);
+        let (queue_session, sessions) = crossbeam_channel::unbounded();
+        let workers = state::hub::Workers {
+            watcher: wake_watcher,
+            saver: wake_saver,
+            pushes,
+            baselines: queue_session,
+        };
+        let hub = state::hub::Hub::new(inbox, history::Log::new(&paths), workers);
         let daemon = Arc::new(Self::new(paths, config, ports.address, hub, registry, folder));
         daemon.reload_devices();
         daemon.sync_keys();
         daemon.restore_sessions();
+        baselines::clean(&daemon);
         hooks::adopt(&daemon);
         probes::look(&daemon, true);
         api::resume_messages(&daemon);
         listen::start(&daemon, ports)?;
         daemon.spawn("watcher", move |daemon| watcher::run(daemon, &wakeups))?;
         daemon.spawn("saver", move |daemon| saver::run(daemon, &changes))?;
+        daemon.spawn("baselines", move |daemon| baselines::run(daemon, &sessions))?;
         daemon.spawn("push", move |daemon| pusher::run(daemon, &wanted))?;
         if daemon.config.stay_awake {
             daemon.spawn("stay awake", |daemon| stay_awake::run(daemon))?;

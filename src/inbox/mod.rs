@@ -62,6 +62,10 @@ pub enum Effect {
     End(RequestId, Option<Verdict>),
     /// Forget the desk of a process that has left a session.
     ForgetProcess(SessionId, Option<u32>),
+    /// Note the session's files, for a turn that began at this Unix time in milliseconds.
+    TurnBegan(SessionId, u64),
+    /// Tell [`Inbox::set_changes`] what the turn with this history entry changed.
+    TurnEnded(SessionId, String),
     /// Wake these devices, and tell [`Inbox::push_done`] how it went.
     Push(Vec<DeviceId>, Wake),
 }

@@ -3,7 +3,7 @@
 use super::calls::Calls;
 use super::requests::NewRequest;
 use super::turns::ProcessState;
-use super::{Inbox, Now, summary};
+use super::{Effect, Inbox, Now, summary};
 use crate::protocol::api::{Event, Session, State, Turn};
 use crate::protocol::history::{self, Entry};
 use crate::protocol::hook::Call;
@@ -111,6 +111,8 @@ pub struct Tracked {
     pub own: Session,
     /// When that turn ended, as Unix time in milliseconds.
     pub turn_ended: u64,
+    /// When a turn began that the daemon has yet to be told of.
+    pub new_turn: Option<u64>,
     /// The processes that have it open.
     pub processes: Vec<ProcessState>,
     /// Whether none of them has a desk.
@@ -305,6 +307,8 @@ impl Inbox {
     /// Tells clients of a session, if it has changed.
     pub(super) fn publish(&mut self, id: Option<&SessionId>, now: Now) {
         let Some(session) = id.and_then(|id| self.sessions.get_mut(id)) else { return };
+        let began = session.new_turn.take();
+        self.effects.extend(began.map(|at| Effect::TurnBegan(session.own.id.clone(), at)));
         let mut current = session.view();
         let is_same = |shown: &&Session| shown.state == current.state && shown.since >= session.turn_ended;
         current.since = session.shown.as_ref().filter(is_same).map_or(now.unix_ms, |shown| shown.since);

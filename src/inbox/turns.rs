@@ -4,7 +4,7 @@
 //! finished: another hook may send it back to work, and its subagents may still run.
 
 use super::sessions::{Prompt, RecordKind, Source, Tracked, Worker};
-use super::{Inbox, Now, Observation};
+use super::{Effect, Inbox, Now, Observation};
 use crate::protocol::api::Turn;
 use crate::protocol::evidence::TurnEnd;
 use crate::protocol::history::{Entry, Kind};
@@ -64,12 +64,16 @@ impl Tracked {
     /// A worker is at work. If it is the main agent, news of the last turn is stale.
     pub fn works(&mut self, source: &Source, now: Now) {
         let worker = &source.worker;
+        let is_new =
+            self.processes.iter().all(|process| matches!(process.work, Work::Idle | Work::Unannounced));
         let Some(process) = self.process_mut(worker.pid).filter(|_| worker.subagent.is_none()) else {
             return;
         };
         if std::mem::replace(&mut process.work, Work::Busy) != Work::Busy {
             process.began = source.first_said.unwrap_or(now.unix_ms);
-            (self.own.unread, self.own.activity) = (false, None);
+            let began = Some(process.began).filter(|_| is_new && self.own.parent.is_none());
+            self.new_turn = self.new_turn.or(began);
+            (self.own.unread, self.own.activity, self.own.changes) = (false, None, None);
             self.forget_last_turn();
         }
     }
@@ -184,6 +188,19 @@ impl Inbox {
                 Entry { kind, text, session: Some(id.clone()), agent, project, ..Entry::default() },
                 now,
             );
+            self.effects
+                .extend(self.recent.back().map(|entry| Effect::TurnEnded(id.clone(), entry.id.clone())));
+        }
+    }
+
+    /// Says what a session's last turn, which has this history entry, changed.
+    pub fn set_changes(&mut self, id: &SessionId, entry: &str, changes: String, now: Now) {
+        if let Some(entry) = self.recent.iter().rfind(|other| other.id == entry).cloned() {
+            self.record(Entry { changes: Some(changes.clone()), revision: entry.revision + 1, ..entry });
+        }
+        if let Some(session) = self.sessions.get_mut(id) {
+            session.own.changes = Some(changes);
+            self.publish(Some(id), now);
         }
     }
 

@@ -53,6 +53,10 @@ pub struct Entry {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub message: Option<String>,
+    /// What the turn changed, such as `4 files, +120 −31`. It is added once the files have been compared.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub changes: Option<String>,
     /// What happened, in words that "by" and a device's name can follow. It is set as the entry is sent,
     /// and never stored. 0.1.0 sends none.
     #[serde(default, skip_serializing_if = "String::is_empty")]

@@ -266,3 +266,16 @@ pub const FOLDER_TIMEOUT: Duration = Duration::from_secs(3);
 pub const FIRST_MESSAGE_BYTES: usize = 100 * KIB;
 /// Folders offered for a new session.
 pub const RECENT_FOLDERS: usize = 12;
+
+/// How long one run of git may take.
+pub const GIT_TIMEOUT: Duration = Duration::from_secs(30);
+/// Files in a list of changes, and files that may differ from the last commit.
+pub const CHANGED_FILES: usize = 10_000;
+/// The largest changed file that is compared or shown.
+pub const CHANGED_FILE_BYTES: usize = 4 * MIB;
+/// Changed files that are copied for one baseline. The smallest come first.
+pub const SNAPSHOT_BYTES: usize = 32 * MIB;
+/// Sessions whose baselines are kept.
+pub const BASELINE_SESSIONS: usize = 50;
+/// How long baselines are kept after a session's last turn began.
+pub const BASELINE_AGE: Duration = Duration::from_secs(7 * 24 * 3600);

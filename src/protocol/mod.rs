@@ -4,6 +4,7 @@
 
 pub mod api;
 pub mod card;
+pub mod changes;
 pub mod chat;
 pub mod evidence;
 pub mod history;

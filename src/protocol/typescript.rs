@@ -16,6 +16,9 @@ fn generate() -> String {
     types.visit::<api::Answer>();
     types.visit::<api::Claimed>();
     types.visit::<api::Event>();
+    types.visit::<super::changes::Changes>();
+    types.visit::<super::changes::FileDiff>();
+    types.visit::<super::changes::Since>();
     types.visit::<chat::Event>();
     types.visit::<terminal::Choices>();
     types.visit::<terminal::Place>();

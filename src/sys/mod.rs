@@ -65,7 +65,11 @@ pub fn random<const N: usize>() -> Result<[u8; N]> {
 
 /// `N` random bytes in hex, for a name that must not collide.
 pub fn random_hex<const N: usize>() -> Result<String> {
-    Ok(random::<N>()?.iter().map(|byte| format!("{byte:02x}")).collect())
+    Ok(hex(&random::<N>()?))
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 /// SHA-256 of `parts`, one after another. OpenSSL's one-call form starts the library with a clean-up at

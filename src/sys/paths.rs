@@ -95,6 +95,11 @@ impl Paths {
         self.state.join("sessions")
     }
 
+    /// Copies of changed files, as they were when turns began.
+    pub fn changes(&self) -> PathBuf {
+        self.state.join("changes")
+    }
+
     /// The tmux sockets of agents that reins started.
     pub fn runs(&self) -> PathBuf {
         self.state.join("runs")

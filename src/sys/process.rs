@@ -105,16 +105,20 @@ pub fn output(command: &mut Command, timeout: Duration) -> Result<String> {
 
 /// Runs `command` as [`output`] does, with `input` on its stdin.
 pub fn feed(command: &mut Command, input: Vec<u8>, timeout: Duration) -> Result<String> {
+    exchange(command, input, timeout, &[0]).map(|printed| String::from_utf8_lossy(&printed).into_owned())
+}
+
+/// Runs `command` as [`feed`] does, and returns bytes. It succeeds by exiting with one of `codes`.
+pub fn exchange(command: &mut Command, input: Vec<u8>, timeout: Duration, codes: &[i32]) -> Result<Vec<u8>> {
     let failed = format!("{} failed", command.get_program().to_string_lossy());
     command.stdin(if input.is_empty() { Stdio::null() } else { Stdio::piped() });
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().context(&failed)?;
     let finished = finish(&mut child, input, clock::now() + timeout).inspect_err(|_| {
         let _ = (child.kill(), child.wait());
     });
-    let (status, printed) = finished.context(&failed)?;
-    let [out, complaint] = printed.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    match complaint.trim() {
-        _ if status.success() => Ok(out),
+    let (status, [out, complaint]) = finished.context(&failed)?;
+    match String::from_utf8_lossy(&complaint).trim() {
+        _ if status.code().is_some_and(|code| codes.contains(&code)) => Ok(out),
         "" => Err(status).context(failed),
         complaint => Err(complaint.to_owned()).context(failed),
     }

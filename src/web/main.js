@@ -23,6 +23,7 @@ const ROUTES = {
   next: { load: () => import("./screens/next.js") },
   request: { load: () => import("./screens/request.js"), styles: "request" },
   session: { load: () => import("./screens/session.js"), styles: "chat" },
+  changes: { load: () => import("./screens/changes.js"), styles: "changes" },
   machine: { load: () => import("./screens/machine.js"), styles: "forms" },
   terminal: { load: () => import("./screens/terminal.js"), styles: "terminal" },
   start: { load: () => import("./screens/start.js"), styles: "forms" },

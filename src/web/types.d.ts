@@ -34,6 +34,24 @@ declare namespace Api {
     | "plan"
     | "questions";
 
+  type ChangedFile = {
+    id: string,
+    path: string,
+    status: FileStatus,
+    from?: string,
+    added: number,
+    removed: number,
+    note?: string,
+  };
+
+  type Changes = {
+    root: string,
+    from: number | null,
+    summary: string,
+    notes: Array<string>,
+    files: Array<ChangedFile>,
+  };
+
   type ChatEvent = { "type": "page" } & ChatPage<Item>
     | { "type": "items", items: Array<Item>, }
     | { "type": "missing", reason: string, }
@@ -115,6 +133,7 @@ declare namespace Api {
     confirmed?: boolean,
     by?: Actor,
     message?: string,
+    changes?: string,
     result?: string,
   };
 
@@ -147,6 +166,17 @@ declare namespace Api {
     count: number,
     error: string,
   };
+
+  type FileDiff = {
+    diff: Diff,
+    old_image: string | null,
+    new_image: string | null,
+  };
+
+  type FileStatus = "added"
+    | "modified"
+    | "deleted"
+    | "renamed";
 
   type Frame = {
     shift: number,
@@ -288,12 +318,12 @@ declare namespace Api {
     activity: string | null,
     waiting: string | null,
     message: string | null,
+    changes?: string,
     failing: Failing | null,
     blocked: string | null,
     prompting: boolean,
     no_send: string | null,
     run?: string,
-    successor?: SessionId,
   };
 
   type SessionId = string;
@@ -301,6 +331,10 @@ declare namespace Api {
   type Silence = "prompts"
     | "runs"
     | "denied";
+
+  type Since = "turn"
+    | "session"
+    | "commit";
 
   type Size = {
     columns: number,

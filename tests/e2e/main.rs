@@ -4,6 +4,7 @@ mod access;
 mod adapters;
 mod allows;
 mod caddy;
+mod changes;
 mod chat;
 mod chat_agents;
 mod chat_rewinds;

@@ -3,6 +3,7 @@
 //! `contrib/bench/run` starts it. Arguments name the parts to run.
 
 mod approvals;
+mod changes;
 mod commands;
 mod footprint;
 mod payloads;
@@ -13,13 +14,14 @@ mod stopwatch;
 #[path = "../../../tests/e2e/support/mod.rs"]
 mod support;
 
-const PARTS: [(&str, fn()); 8] = [
+const PARTS: [(&str, fn()); 9] = [
     ("shim", shim::run),
     ("approvals", approvals::idle),
     ("load", approvals::loaded),
     ("payloads", payloads::run),
     ("push", push::run),
     ("commands", commands::run),
+    ("changes", changes::run),
     ("idle", footprint::idle),
     ("endurance", footprint::endurance),
 ];

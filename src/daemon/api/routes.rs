@@ -1,6 +1,6 @@
 //! The table of routes.
 
-use super::{app_lock, chat, devices, events, push, replies, start, terminals};
+use super::{app_lock, changes, chat, devices, events, push, replies, start, terminals};
 use crate::daemon::http::access::Needs;
 use crate::daemon::http::{Response, RouteCall, Sink};
 use crate::protocol::api::Refusal;
@@ -57,6 +57,9 @@ pub const ROUTES: &[Route] = &[
     once("DELETE", "/v1/secret", Needs::Device, devices::forget_secret),
     once("GET", "/v1/status", Needs::Owner, replies::status),
     once("POST", "/v1/release", Needs::Owner, replies::release),
+    // changes
+    once("GET", "/v1/changes", Needs::Answering, changes::list),
+    once("GET", "/v1/changes/file", Needs::Answering, changes::file),
     // chat
     stream("/v1/chat", Needs::Answering, chat::follow),
     once("POST", "/v1/chat/earlier", Needs::Answering, chat::earlier),

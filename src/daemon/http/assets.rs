@@ -5,7 +5,7 @@ use super::{Head, Response};
 include!(concat!(env!("OUT_DIR"), "/assets.rs"));
 
 /// Other machines are reached by HTTPS, or by a forward on this device's own loopback.
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; manifest-src 'self'; \
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; manifest-src 'self'; \
     worker-src 'self'; connect-src 'self' https: http://localhost:* http://127.0.0.1:*; base-uri 'none'; \
     form-action 'none'; frame-ancestors 'none'";
 

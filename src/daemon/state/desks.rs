@@ -17,7 +17,7 @@ use crate::sys::process::{self, Process};
 use crate::sys::{Error, Result};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 /// What is known of the surroundings of one process of a session.
@@ -32,6 +32,9 @@ pub struct Desk {
     pub headless: bool,
     /// The project's root, unescaped.
     pub folder: PathBuf,
+    /// Where the agent works, while that is in a linked git worktree.
+    #[serde(default)]
+    worktree: Option<PathBuf>,
     pub status_file: Option<PathBuf>,
     /// As a hook claimed. Whoever reads it checks where it is.
     pub transcript: Option<PathBuf>,
@@ -104,6 +107,7 @@ pub fn find(daemon: &Daemon, origin: &Origin, peer: Option<u32>) -> Result<(Sour
             is_hidden: false,
             headless: origin.headless,
             folder: origin.project.clone(),
+            worktree: None,
             status_file: origin.status_file.clone(),
             transcript: None,
             record: RecordKind::None,
@@ -113,6 +117,10 @@ pub fn find(daemon: &Daemon, origin: &Origin, peer: Option<u32>) -> Result<(Sour
     // The first hook that we heard may have been a subagent's, which names none. And one can move.
     if origin.transcript.is_some() && origin.transcript != desk.transcript {
         Arc::make_mut(&mut desk).transcript = origin.transcript.clone();
+    }
+    let worktree = origin.worktree.as_ref().map(|_| &origin.cwd);
+    if origin.subagent.is_none() && worktree != desk.worktree.as_ref() {
+        Arc::make_mut(&mut desk).worktree = worktree.cloned();
     }
     // On a busy machine, the first hook may have gone before its ancestors were looked at.
     let is_ancestor = |peer| process::lineage(peer).any(|ancestor| Some(ancestor.pid) == pid);
@@ -170,6 +178,11 @@ impl Daemon {
 }
 
 impl Desk {
+    /// A folder in the git checkout that the session changes.
+    pub fn checkout(&self) -> &Path {
+        self.worktree.as_ref().unwrap_or(&self.folder)
+    }
+
     pub fn pid(&self) -> Option<u32> {
         self.process.as_ref().map(|process| process.pid)
     }

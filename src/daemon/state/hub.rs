@@ -4,13 +4,14 @@
 //! that one write, so a crash loses no record of it, and goes to its shim whether or not the write worked.
 
 use super::Caller;
+use super::baseline_jobs::{BaselineJob, BaselineJobs};
 use super::desks::Desks;
 use super::history::Log;
 use super::queued_event::QueuedEvent;
 use crate::inbox::{Effect, Inbox, Now};
 use crate::protocol::api::{self, Event};
 use crate::protocol::hook::Verdict;
-use crate::protocol::{DeviceId, RequestId, Wake};
+use crate::protocol::{DeviceId, RequestId, SessionId, Wake};
 use crate::sys::clock;
 use crate::sys::lock;
 use crate::sys::wire::Wire;
@@ -44,6 +45,7 @@ pub struct State {
     pub waiters: HashMap<RequestId, Waiter>,
     pub streams: HashMap<u64, Stream>,
     pub desks: Desks,
+    pub baseline_jobs: BaselineJobs,
     /// Connections to close when their device is removed.
     pub device_links: Vec<(DeviceId, Wire)>,
     /// How long the watcher is sleeping for.
@@ -73,12 +75,19 @@ impl State {
 pub struct Hub {
     state: Mutex<State>,
     pub log: Log,
-    /// Tells the watcher to reconsider its sleep.
-    watcher: Sender<()>,
-    /// Tells the saver that a session has changed.
-    saver: Sender<()>,
-    pushes: Sender<(Vec<DeviceId>, Wake)>,
+    workers: Workers,
     busy_changes: (Sender<()>, Receiver<()>),
+}
+
+/// The threads that the hub gives work to.
+pub struct Workers {
+    /// Tells the watcher to reconsider its sleep.
+    pub watcher: Sender<()>,
+    /// Tells the saver that a session has changed.
+    pub saver: Sender<()>,
+    pub pushes: Sender<(Vec<DeviceId>, Wake)>,
+    /// Names a session that has baseline jobs waiting.
+    pub baselines: Sender<SessionId>,
 }
 
 /// The present moment.
@@ -87,28 +96,29 @@ pub fn now() -> Now {
 }
 
 impl Hub {
-    pub fn new(
-        inbox: Inbox,
-        log: Log,
-        watcher: Sender<()>,
-        saver: Sender<()>,
-        pushes: Sender<(Vec<DeviceId>, Wake)>,
-    ) -> Self {
+    pub fn new(inbox: Inbox, log: Log, workers: Workers) -> Self {
         let state = State {
             inbox,
             waiters: HashMap::new(),
             streams: HashMap::new(),
             desks: Desks::default(),
+            baseline_jobs: BaselineJobs::default(),
             is_stopping: false,
             was_busy: false,
             device_links: Vec::new(),
             pace: Duration::MAX,
         };
-        Self { state: Mutex::new(state), log, watcher, saver, pushes, busy_changes: bounded(1) }
+        Self { state: Mutex::new(state), log, workers, busy_changes: bounded(1) }
     }
 
     pub fn wake_watcher(&self) {
-        let _ = self.watcher.try_send(());
+        let _ = self.workers.watcher.try_send(());
+    }
+
+    fn queue(&self, state: &mut State, session: SessionId, job: BaselineJob) {
+        if state.baseline_jobs.push(session.clone(), job) {
+            let _ = self.workers.baselines.send(session);
+        }
     }
 
     /// Waits for [`Inbox::is_busy`] to change. Returns whether it has.
@@ -125,13 +135,21 @@ impl Hub {
         let mut effects = VecDeque::from(state.inbox.take_effects());
         while let Some(effect) = effects.pop_front() {
             if matches!(effect, Effect::Broadcast(_) | Effect::Push(..)) {
-                let _ = self.saver.try_send(());
+                let _ = self.workers.saver.try_send(());
             }
             match effect {
                 Effect::ForgetProcess(session, pid) => {
                     state.desks.remove_process(&session, pid);
                     state.update_no_send(&session, now);
                     effects.extend(state.inbox.take_effects());
+                }
+                Effect::TurnBegan(session, at) => {
+                    if let Some(folder) = state.desks.get(&session).map(|desk| desk.checkout().to_owned()) {
+                        self.queue(&mut state, session, BaselineJob::Begin(folder, at));
+                    }
+                }
+                Effect::TurnEnded(session, entry) => {
+                    self.queue(&mut state, session, BaselineJob::Count(entry))
                 }
                 Effect::Broadcast(event) => state.broadcast(event),
                 Effect::Record(entry) => entries.push(entry),
@@ -143,7 +161,7 @@ impl Hub {
                 Effect::End(id, verdict) => {
                     endings.extend(state.waiters.remove(&id).map(|waiter| (waiter, verdict)))
                 }
-                Effect::Push(devices, wake) => drop(self.pushes.send((devices, wake))),
+                Effect::Push(devices, wake) => drop(self.workers.pushes.send((devices, wake))),
             }
         }
         if let Some(pace) = state.inbox.pace(now).filter(|&pace| pace < state.pace) {

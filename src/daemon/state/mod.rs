@@ -1,5 +1,6 @@
 //! What the daemon's threads share. Nothing here knows of HTTP.
 
+mod baseline_jobs;
 mod caller;
 pub mod desks;
 mod devices;
@@ -72,6 +73,8 @@ pub struct Daemon {
     pub followers: followers::Followers,
     /// Locked while a session is sent a message or stopped.
     pub steering: KeyedLock<SessionId>,
+    /// Locked while a session's baselines are in use.
+    baselines: KeyedLock<SessionId>,
     /// Locked while a multiplexer is asked about its panes.
     multiplexers: KeyedLock<PathBuf>,
     saving: session_file::Saving,
@@ -107,6 +110,7 @@ impl Daemon {
             relays: Default::default(),
             followers: Default::default(),
             steering: Default::default(),
+            baselines: Default::default(),
             multiplexers: Default::default(),
             saving: Default::default(),
             starting: Default::default(),

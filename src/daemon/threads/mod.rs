@@ -1,6 +1,7 @@
 //! What runs on a thread of its own, a file for each job.
 
 pub mod advertise;
+pub mod baselines;
 pub mod hooks;
 pub mod listen;
 pub mod ports;

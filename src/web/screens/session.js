@@ -75,8 +75,9 @@ export default function sessionScreen(machineId, id) {
   const history = historyList(true);
   const about = h("div.sections.about", gone, body, history.el);
   const terminal = h("a.button.small", "Terminal");
+  const changes = h("a.button.small", { href: hrefOf("changes", machine.id, id) }, "Changes");
   const successor = h("a.button.small", "Go to the new session");
-  const tools = h("div.tools", status, composer.stop, terminal, successor);
+  const tools = h("div.tools", status, composer.stop, changes, terminal, successor);
   const dock = h("div.dock", chat.jump, waiting.el, tools, composer.el);
 
   let wantsDetails = false;
@@ -120,6 +121,7 @@ export default function sessionScreen(machineId, id) {
     cards.show(open);
     set(terminal, "hidden", !live || !machine.hello?.steering);
     set(terminal, "href", hrefOf("terminal", machine.id, ...(live?.run ? ["run", live.run] : ["pane", id])));
+    set(changes, "hidden", !session?.branch && !session?.changes);
     set(successor, "hidden", !session?.successor);
     set(successor, "href", session?.successor && hrefOf("session", machine.id, session.successor));
     set(tools, "hidden", !session);

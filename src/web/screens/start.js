@@ -5,36 +5,16 @@ import { retryOf } from "../core/retry.js";
 import { machineById, machines } from "../core/store.js";
 import { recall, remember } from "../core/vault.js";
 import { attempt } from "../ui/attempt.js";
+import { choice } from "../ui/choice.js";
 import { h, set, setText } from "../ui/dom.js";
 import { VERBATIM } from "../ui/fields.js";
 import { innerScreen, trouble } from "../ui/parts.js";
 import { replace } from "../ui/router.js";
-import { marked } from "../ui/text.js";
 import { hrefOf, sentence } from "../ui/words.js";
 
 const TITLE = "New session";
 /** The user's profile runs first, and then the agent has a few seconds to announce itself. */
 const TIMEOUT_MS = 40_000;
-
-/**
- * A choice of one.
- * @param {string} legend
- * @param {[value: string, label: string][]} options
- * @param {string | undefined} chosen
- * @param {(value: string) => void} choose
- */
-const choice = (legend, options, chosen, choose) =>
-  h(
-    "fieldset.chips",
-    h("legend", legend),
-    options.map(([value, label]) =>
-      h(
-        "label",
-        h("input", { type: "radio", name: legend, checked: value === chosen, onchange: () => choose(value) }),
-        marked(label),
-      ),
-    ),
-  );
 
 /** @param {string} [machineId] @returns {Page} */
 export default function startScreen(machineId = "") {

@@ -13,13 +13,26 @@ export function openEntry(machine, entry, inChat) {
   const facts = [
     fact(kind === "blocked" ? "Reason" : "Reply", message && marked(message)),
     fact("By", by?.name),
+    fact("Changed", entry.changes),
     fact("Tool", tool),
     fact("From", place(entry.agent, checkoutOf(entry), machine.name)),
     fact("Session", entry.title && marked(entry.title)),
     fact("Folder", entry.path && breakable(entry.path)),
     fact("When", clock(entry.at)),
   ];
-  const body = [text && h(tool ? "pre.code" : "p.prose", breakable(text)), h("dl.facts", facts)];
+  // Only the last turn's files are kept, so an earlier turn's entry leads to none.
+  const isLater = (/** @type {Api.Entry} */ other) =>
+    other.session === session && other.at > entry.at && ["finished", "failed"].includes(other.kind);
+  const live = session ? machine.state.sessions.get(session) : undefined;
+  const isLastTurn = (!live || live.changes) && ![...machine.state.history.values()].some(isLater);
+  const body = [
+    text && h(tool ? "pre.code" : "p.prose", breakable(text)),
+    h("dl.facts", facts),
+    session &&
+      entry.changes &&
+      isLastTurn &&
+      h("a.button", { href: hrefOf("changes", machine.id, session) }, "Review the changes"),
+  ];
   openSheet(headline(machine, entry).text, body, {
     action:
       session && !inChat ? h("a.button", { href: hrefOf("session", machine.id, session) }, "Open the chat") : undefined,

@@ -67,6 +67,7 @@ export function sessionRow({ machine, session: { id } }) {
         ),
         (session.title || session.branch) && h("small.clip", marked(checkoutOf(session))),
         doing ? h("code.clip", marked(doing)) : said && h("span.clip.two", marked(said)),
+        session.changes && h("small", session.changes),
         failing && h("small.bad", marked(`${failing.tool} failed ${count(failing.count, "time")} in a row`)),
         blocked && h("small.warn.clip", marked(`Blocked: ${blocked}`)),
       ),
@@ -97,6 +98,7 @@ function entryRow({ machine, entry }, inChat) {
         phrase.text,
         entry.at,
         entry.text && h(entry.tool ? "code.clip" : "span.clip.two", marked(entry.text)),
+        entry.changes && h("small", entry.changes),
         h("small", marked(place(entry.agent, checkoutOf(entry), machine.name))),
       ),
     );

@@ -30,10 +30,7 @@ pub fn excerpt(text: &str) -> String {
 
 /// A digest by which a repeat is told from another use of the same id.
 pub fn digest(parts: &[&str]) -> String {
-    sys::sha256(parts.iter().flat_map(|part| [*part, "\0"]))[..12]
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
+    sys::hex(&sys::sha256(parts.iter().flat_map(|part| [*part, "\0"]))[..12])
 }
 
 /// The client's id, or a new one if it gave none.

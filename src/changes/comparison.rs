@@ -1,0 +1,217 @@
+//! The files that differ between a snapshot and now.
+
+use super::snapshot::{GitPath, Snapshot, Version};
+use super::workspace::{Workspace, fields, records, run};
+use crate::protocol::changes::FileStatus;
+use crate::protocol::limits::{CHANGED_FILES, GIT_TIMEOUT};
+use crate::sys::{Error, Result, file, process};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+const EXECUTABLE: &str = "100755";
+const LINK: &str = "120000";
+
+/// One file that differs.
+#[derive(Clone)]
+pub struct Difference {
+    pub path: GitPath,
+    /// The path that a renamed file had.
+    pub from: Option<GitPath>,
+    pub(super) old: Version,
+    pub(super) new: Version,
+    /// Lines added and removed, unless it is binary or was not read.
+    pub lines: Option<(usize, usize)>,
+    is_late: bool,
+}
+
+impl Difference {
+    pub fn status(&self) -> FileStatus {
+        match (&self.from, &self.old, &self.new) {
+            (Some(_), ..) => FileStatus::Renamed,
+            (_, Version::Missing, _) => FileStatus::Added,
+            (_, _, Version::Missing) => FileStatus::Deleted,
+            _ => FileStatus::Modified,
+        }
+    }
+
+    pub(super) fn is_unread(&self) -> bool {
+        [&self.old, &self.new].iter().any(|version| matches!(version, Version::Unread { .. }))
+    }
+
+    /// What its lines do not say.
+    pub fn notes(&self) -> Vec<&'static str> {
+        let has = |wanted| {
+            [&self.old, &self.new].map(|it| matches!(it, Version::Blob { mode, .. } if mode == wanted))
+        };
+        let is_kept = self.new != Version::Missing;
+        let notes = [
+            (self.is_unread(), "Too large to compare, or unreadable"),
+            (!self.is_unread() && self.lines.is_none(), "Binary"),
+            (has(LINK)[1], "A symbolic link"),
+            (has(LINK) == [true, false], "Was a symbolic link"),
+            (has(EXECUTABLE) == [false, true] && !self.is_unread(), "Made executable"),
+            (has(EXECUTABLE) == [true, false] && !self.is_unread() && is_kept, "No longer executable"),
+            (self.is_late, "Changed before reins had read it, so this is since the commit before"),
+        ];
+        notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect()
+    }
+}
+
+pub struct Comparison {
+    pub root: PathBuf,
+    /// When the snapshot was taken, as Unix time in milliseconds.
+    pub from: u64,
+    /// By path.
+    pub files: Vec<Difference>,
+    /// Untracked folders that are repositories of their own.
+    pub nested: Vec<GitPath>,
+    pub(super) workspace: Workspace,
+}
+
+impl Comparison {
+    pub(super) fn new(workspace: Workspace, then: &Snapshot) -> Result<Self> {
+        let now = Snapshot::take(&workspace)?;
+        let mut files = differences(&workspace, then, &now)?;
+        let ignored = now_ignored(&workspace, then, &files)?;
+        files.retain(|file| !ignored.contains(&file.path));
+        if files.len() > CHANGED_FILES {
+            return Err(Error::new(
+                format!("more than {CHANGED_FILES} files changed"),
+                "review them at the desk",
+            ));
+        }
+        let files = count_lines(&workspace, files)?;
+        Ok(Self { root: now.root, from: then.at, files, nested: now.nested, workspace })
+    }
+
+    pub fn has_submodules(&self) -> bool {
+        self.root.join(".gitmodules").exists()
+    }
+
+    /// Such as `4 files, +120 −31`.
+    pub fn summary(&self) -> String {
+        let counts = self.files.iter().filter_map(|file| file.lines);
+        let (added, removed) = counts.fold((0, 0), |sum, lines| (sum.0 + lines.0, sum.1 + lines.1));
+        match self.files.len() {
+            0 => "No changes".into(),
+            1 => format!("1 file, +{added} −{removed}"),
+            files => format!("{files} files, +{added} −{removed}"),
+        }
+    }
+}
+
+/// Every file that is not the same in both. One that neither snapshot lists is as its commit has it.
+fn differences(workspace: &Workspace, then: &Snapshot, now: &Snapshot) -> Result<Vec<Difference>> {
+    let mut versions = between_commits(workspace, &then.head, &now.head)?;
+    for (path, file) in then.files.iter().chain(&now.files) {
+        versions.entry(path.clone()).or_insert_with(|| [file.committed.clone(), file.committed.clone()]);
+    }
+    let difference = |(path, [old, new]): (GitPath, [Version; 2])| {
+        let earlier = then.files.get(&path);
+        let old = earlier.map_or(old, |file| file.working.clone());
+        let new = now.files.get(&path).map_or(new, |file| file.working.clone());
+        let is_untouched = matches!(old, Version::Unread { .. })
+            && path.under(&now.root).symlink_metadata().is_ok_and(|it| Version::unread(&it) == old);
+        let is_late = earlier.is_some_and(|file| file.is_late);
+        (old != new && !is_untouched).then_some(Difference {
+            path,
+            from: None,
+            old,
+            new,
+            lines: None,
+            is_late,
+        })
+    };
+    Ok(versions.into_iter().filter_map(difference).collect())
+}
+
+fn between_commits(
+    workspace: &Workspace,
+    old: &Option<String>,
+    new: &Option<String>,
+) -> Result<BTreeMap<GitPath, [Version; 2]>> {
+    let mut versions = BTreeMap::new();
+    if old != new {
+        let tree = |commit: &Option<String>| commit.clone().map_or_else(|| flat_tree(workspace, []), Ok);
+        let printed = run(workspace.reader(&["diff-tree", "-r", "-z", &tree(old)?, &tree(new)?, "--"])?, "")?;
+        let mut records = records(&printed);
+        while let Some((record, path)) = records.next().zip(records.next()) {
+            let ([old_mode, new_mode, old_id, new_id], _) = fields(record)?;
+            let old = Version::new(old_mode.trim_start_matches(':'), old_id);
+            versions.insert(GitPath::new(path), [old, Version::new(new_mode, new_id)]);
+        }
+    }
+    Ok(versions)
+}
+
+/// The files that seem deleted but that git now ignores. A committed file that is really gone is not one.
+fn now_ignored(workspace: &Workspace, then: &Snapshot, files: &[Difference]) -> Result<BTreeSet<GitPath>> {
+    let mut names = Vec::new();
+    for Difference { path, .. } in files.iter().filter(|file| file.new == Version::Missing) {
+        let on_disk = path.under(&then.root);
+        let was_untracked = then.files.get(path).is_some_and(|file| file.committed == Version::Missing);
+        // Git refuses a path that passes through a link.
+        let is_direct = on_disk.parent().is_some_and(|folder| file::resolve(folder) == folder);
+        if is_direct && (was_untracked || on_disk.symlink_metadata().is_ok()) {
+            names.extend([b"./".to_vec(), path.bytes(), vec![0]].concat());
+        }
+    }
+    if names.is_empty() {
+        return Ok(BTreeSet::new());
+    }
+    let mut check = workspace.reader(&["check-ignore", "--no-index", "-z", "--stdin"])?;
+    // It exits with 1 if none is ignored.
+    let printed = process::exchange(&mut check, names, GIT_TIMEOUT, &[0, 1])?;
+    Ok(records(&printed).filter_map(|name| name.strip_prefix(b"./")).map(GitPath::new).collect())
+}
+
+/// Has git count the lines of each file, and pair the halves of each rename.
+fn count_lines(workspace: &Workspace, mut files: Vec<Difference>) -> Result<Vec<Difference>> {
+    if files.is_empty() {
+        return Ok(files);
+    }
+    let read = || files.iter().enumerate().filter(|(_, file)| !file.is_unread());
+    let old = flat_tree(workspace, read().map(|(index, file)| (index, &file.old)))?;
+    let new = flat_tree(workspace, read().map(|(index, file)| (index, &file.new)))?;
+    let mut count =
+        workspace.writer(&["diff-tree", "-z", "--numstat", "-M", "--no-textconv", &old, &new, "--"])?;
+    // The repository's objects are needed, but not its index, which takes time to read.
+    count.env_remove("GIT_OBJECT_DIRECTORY");
+    let printed = run(count, "")?;
+    let (mut records, mut renamed) = (records(&printed), BTreeSet::new());
+    let total = files.len();
+    let index = |name: Option<&[u8]>| {
+        let index = name.and_then(|name| String::from_utf8_lossy(name).parse().ok());
+        index.filter(|&index: &usize| index < total).ok_or("git named a file that reins did not")
+    };
+    while let Some(record) = records.next() {
+        let ([added, removed], name) = fields(record)?;
+        let (from, to) = match name {
+            [] => (Some(index(records.next())?), index(records.next())?),
+            name => (None, index(Some(name))?),
+        };
+        files[to].lines = added.parse().ok().zip(removed.parse().ok());
+        if let Some(Difference { path, old, .. }) = from.map(|from| files[from].clone()) {
+            renamed.insert(path.clone());
+            (files[to].from, files[to].old) = (Some(path), old);
+        }
+    }
+    files.retain(|file| !renamed.contains(&file.path));
+    Ok(files)
+}
+
+/// A tree of files named by number, so that no path's attributes can pass text off as binary.
+fn flat_tree<'a>(
+    workspace: &Workspace,
+    files: impl IntoIterator<Item = (usize, &'a Version)>,
+) -> Result<String> {
+    let entry = |(name, version): (usize, &Version)| match version {
+        Version::Blob { mode, id } => Some(format!("{mode} blob {id}\t{name}\n")),
+        _ => None,
+    };
+    let printed = run(
+        workspace.writer(&["mktree", "--missing"])?,
+        files.into_iter().filter_map(entry).collect::<String>(),
+    )?;
+    Ok(String::from_utf8_lossy(&printed).trim().into())
+}

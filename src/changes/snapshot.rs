@@ -1,0 +1,209 @@
+//! The files of a repository at one moment: a commit, and a copy of each file that differs from it.
+
+use super::workspace::{Workspace, fields, records, run};
+use crate::protocol::limits::{CHANGED_FILE_BYTES, CHANGED_FILES, SNAPSHOT_BYTES};
+use crate::sys::{Error, Result, clock, file};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs::Metadata;
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+const NO_FILE: &str = "000000";
+const SUBMODULE: &str = "160000";
+
+/// A path from the root, percent-encoded, since a file's name need not be text.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct GitPath(pub String);
+
+impl GitPath {
+    pub fn new(bytes: &[u8]) -> Self {
+        const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+        Self(percent_encode(bytes, ENCODED).to_string())
+    }
+
+    pub fn bytes(&self) -> Vec<u8> {
+        percent_decode_str(&self.0).collect()
+    }
+
+    pub fn text(&self) -> String {
+        percent_decode_str(&self.0).decode_utf8_lossy().into()
+    }
+
+    pub fn under(&self, root: &Path) -> PathBuf {
+        root.join(OsString::from_vec(self.bytes()))
+    }
+}
+
+/// A file at one moment.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Version {
+    Missing,
+    Blob {
+        mode: String,
+        id: String,
+    },
+    /// Too large to copy, or unreadable. It counts as unchanged while its size and time are.
+    Unread {
+        size: u64,
+        modified: (i64, i64),
+    },
+}
+
+impl Version {
+    /// From a mode and an object id as git prints them. A submodule is no file.
+    pub fn new(mode: &str, id: &str) -> Self {
+        if [NO_FILE, SUBMODULE].contains(&mode) {
+            Self::Missing
+        } else {
+            Self::Blob { mode: mode.into(), id: id.into() }
+        }
+    }
+
+    pub fn unread(metadata: &Metadata) -> Self {
+        Self::Unread { size: metadata.len(), modified: (metadata.mtime(), metadata.mtime_nsec()) }
+    }
+}
+
+/// A file that git reports as differing from the commit.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DirtyFile {
+    pub committed: Version,
+    pub working: Version,
+    /// Whether it changed between the moment that the snapshot stands for and its being read.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_late: bool,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Snapshot {
+    pub root: PathBuf,
+    /// Unix time in milliseconds.
+    pub at: u64,
+    pub head: Option<String>,
+    pub files: BTreeMap<GitPath, DirtyFile>,
+    /// Untracked folders that are repositories of their own.
+    #[serde(skip)]
+    pub nested: Vec<GitPath>,
+}
+
+impl Snapshot {
+    /// The last commit, with no file differing from it.
+    pub fn of_commit(workspace: &Workspace) -> Self {
+        let repository = &workspace.repository;
+        Self {
+            root: repository.root.clone(),
+            at: clock::unix_ms(),
+            head: repository.head.clone(),
+            ..Self::default()
+        }
+    }
+
+    /// The files as they are now. Their copies go in the workspace.
+    pub fn take(workspace: &Workspace) -> Result<Self> {
+        let mut snapshot = Self::of_commit(workspace);
+        let mut present: Vec<_> = snapshot
+            .read_status(workspace)?
+            .into_iter()
+            .filter_map(|path| Some((path.under(&snapshot.root).symlink_metadata().ok()?, path)))
+            .filter(|(metadata, _)| !metadata.is_dir())
+            .collect();
+        present.sort_by_key(|(metadata, _)| metadata.len());
+        let (mut to_copy, mut total) = (Vec::new(), 0);
+        for (metadata, path) in present {
+            total += metadata.len();
+            let fits = metadata.len() <= CHANGED_FILE_BYTES as u64 && total <= SNAPSHOT_BYTES as u64;
+            if fits && (metadata.is_symlink() || file::open(&path.under(&snapshot.root)).is_ok()) {
+                to_copy.push(path);
+            } else {
+                snapshot.set_working(&path, Version::unread(&metadata));
+            }
+        }
+        if !to_copy.is_empty() {
+            snapshot.copy(workspace, &to_copy)?;
+        }
+        Ok(snapshot)
+    }
+
+    /// Lists the files that differ, all as missing. Returns those that git found on disk.
+    fn read_status(&mut self, workspace: &Workspace) -> Result<Vec<GitPath>> {
+        let status = ["status", "--porcelain=v2", "-z", "-uall", "--no-renames", "--ignore-submodules=all"];
+        let mut present = Vec::new();
+        for record in records(&run(workspace.reader(&status)?, "")?) {
+            let (path, committed, mode) = match record.first() {
+                Some(b'1') => {
+                    let ([_, _, _, head_mode, _, mode, head_id, _], path) = fields(record)?;
+                    (path, Version::new(head_mode, head_id), mode)
+                }
+                // In a conflict, the second stage is the commit's side.
+                Some(b'u') => {
+                    let ([_, _, _, _, head_mode, _, mode, _, head_id, _], path) = fields(record)?;
+                    (path, Version::new(head_mode, head_id), mode)
+                }
+                _ => (fields::<1>(record)?.1, Version::Missing, ""),
+            };
+            if let Some(folder) = path.strip_suffix(b"/") {
+                self.nested.push(GitPath::new(folder));
+                continue;
+            }
+            let path = GitPath::new(path);
+            present.extend((mode != NO_FILE).then(|| path.clone()));
+            self.files.entry(path).or_insert(DirtyFile {
+                committed,
+                working: Version::Missing,
+                is_late: false,
+            });
+            if self.files.len() > CHANGED_FILES {
+                let cause = format!("more than {CHANGED_FILES} files differ from the last commit");
+                return Err(Error::new(cause, "commit them, or have git ignore them"));
+            }
+        }
+        Ok(present)
+    }
+
+    /// Stores files as `git add` would. That depends on the mode and line endings that they were committed with.
+    fn copy(&mut self, workspace: &Workspace, paths: &[GitPath]) -> Result<()> {
+        let (mut ids, mut entries, mut names) = (String::new(), Vec::new(), Vec::new());
+        for path in paths {
+            let name = [path.bytes(), vec![0]].concat();
+            if let Version::Blob { mode, id } = &self.files[path].committed {
+                ids.extend([id, "\n"]);
+                entries.extend([format!("{mode} {id}\t").as_bytes(), &name].concat());
+            }
+            names.extend(name);
+        }
+        if !ids.is_empty() {
+            let mut pack = workspace.reader(&["pack-objects", "-q", "--window=0"])?;
+            pack.arg(workspace.written().join("pack/pack"));
+            run(pack, ids)?;
+            run(workspace.writer(&["update-index", "-z", "--index-info"])?, entries)?;
+        }
+        run(workspace.writer(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"])?, names)?;
+        for record in records(&run(workspace.writer(&["ls-files", "--stage", "-z"])?, "")?) {
+            let ([mode, id, _], path) = fields(record)?;
+            self.set_working(&GitPath::new(path), Version::new(mode, id));
+        }
+        Ok(())
+    }
+
+    fn set_working(&mut self, path: &GitPath, version: Version) {
+        if let Some(file) = self.files.get_mut(path) {
+            file.working = version;
+        }
+    }
+
+    /// Makes this stand for an earlier moment. A file that has changed since is taken to have been as committed.
+    pub fn backdate(&mut self, unix_ms: u64) {
+        for (path, file) in &mut self.files {
+            // The removal of a file shows in the time of its folder.
+            let changed = path.under(&self.root).ancestors().find_map(|path| path.symlink_metadata().ok());
+            if changed.is_some_and(|it| it.ctime() * 1000 + it.ctime_nsec() / 1_000_000 > unix_ms as i64) {
+                (file.working, file.is_late) = (file.committed.clone(), true);
+            }
+        }
+    }
+}

@@ -4,7 +4,7 @@ use super::hooks::Hooks;
 use super::install::Trust;
 use super::plugin::Plugin;
 use super::record::RecordFormat;
-use super::steering::Steering;
+use super::steering::SteeringMethod;
 use super::tools::Tools;
 use super::transcript::TranscriptFormat;
 use super::typing::InputFormat;
@@ -47,7 +47,7 @@ pub struct Agent {
     pub announces_at_start: bool,
     /// Its input box, where a first message is typed if it has announced no session by then.
     pub input: Option<&'static InputFormat>,
-    pub steering: Steering,
+    pub steering: SteeringMethod,
 
     /// The sessions that it is running, where it records them without a hook.
     pub running: fn(&Paths) -> Vec<Origin>,
@@ -127,7 +127,7 @@ impl Agent {
         start_arguments: |_| &[],
         announces_at_start: false,
         input: None,
-        steering: Steering::Unsupported,
+        steering: SteeringMethod::Unsupported,
         running: |_| Vec::new(),
         record: RecordFormat::BASE,
         desk_status: |_, _| None,

@@ -73,7 +73,7 @@ impl From<Error> for SendError {
 
 /// How an agent is steered.
 #[derive(Clone, Copy)]
-pub enum Steering {
+pub enum SteeringMethod {
     /// By orders to its plugin.
     Plugin,
     /// By typing, so only in a pane.

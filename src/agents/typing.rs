@@ -53,7 +53,7 @@ pub struct InputBox {
     pub shell: bool,
     /// Without white space, and empty if it only shows a suggestion.
     pub text: String,
-    /// The same for the suggestion.
+    /// The suggestion that it shows, without white space.
     pub suggestion: String,
     pub above: String,
     pub below: Vec<String>,
@@ -164,7 +164,7 @@ impl InputFormat {
         self.enter(to, &((self.disarm)(text) + " "), draft)
     }
 
-    /// The same for text that is typed as it is, and so may be a command.
+    /// Types `text` as it is and submits it, so it may be a command.
     pub fn enter(&self, to: &Recipient, text: &str, draft: &str) -> Result<(), SendError> {
         const NOT_SHOWN: Error = Error::fixed("the agent did not show the text", "look at its screen");
         const NOT_SENT: Error =

@@ -96,7 +96,7 @@ struct Reader<'a> {
 }
 
 /// A here-document whose body starts on the next line.
-struct Pending {
+struct PendingHeredoc {
     command: usize,
     delimiter: String,
     quoted: bool,
@@ -178,7 +178,7 @@ impl Reader<'_> {
         &mut self,
         command: &mut Command,
         index: usize,
-        pending: &mut Vec<Pending>,
+        pending: &mut Vec<PendingHeredoc>,
         end: Option<&str>,
     ) -> bool {
         let rest = self.rest.trim_start_matches(|c: char| c.is_ascii_digit());
@@ -193,7 +193,7 @@ impl Reader<'_> {
         let word = self.word(end);
         match sign {
             "<<<" => command.input.push(word),
-            "<<" | "<<-" => pending.push(Pending { command: index, delimiter: word.text, quoted }),
+            "<<" | "<<-" => pending.push(PendingHeredoc { command: index, delimiter: word.text, quoted }),
             ">&" | "<&" if word.text == "-" || word.text.parse::<u32>().is_ok() => {}
             "<" => command.reads.push(word),
             _ => command.writes.push(word),
@@ -201,7 +201,7 @@ impl Reader<'_> {
         true
     }
 
-    fn document(&mut self, pending: &Pending) -> Word {
+    fn document(&mut self, pending: &PendingHeredoc) -> Word {
         let (body, start, mut end) = (self.rest, self.at(), self.at());
         while !self.rest.is_empty() && self.until('\n').trim_start_matches('\t') != pending.delimiter {
             end = self.at();

@@ -11,7 +11,7 @@ mod status;
 mod transcript;
 mod typing;
 
-use super::steering::Steering;
+use super::steering::SteeringMethod;
 use super::tools::{EditFields, ToolKind, Tools};
 use super::{Agent, ConfigFolder, Integration};
 
@@ -45,7 +45,7 @@ pub static CLAUDE: Agent = Agent {
     transcript: Some(transcript::FORMAT),
     announces_at_start: true,
     input: Some(&typing::INPUT),
-    steering: Steering::Keys(&typing::STEPS),
+    steering: SteeringMethod::Keys(&typing::STEPS),
     running: status::running,
     record: record::FORMAT,
     desk_status: status::read,

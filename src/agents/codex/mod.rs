@@ -14,7 +14,7 @@ mod trust;
 mod websocket;
 
 use super::install::Trust;
-use super::steering::Steering;
+use super::steering::SteeringMethod;
 use super::tools::{ToolKind, Tools};
 use super::{Ability, Agent, ConfigFolder, Integration};
 
@@ -48,7 +48,7 @@ pub static CODEX: Agent = Agent {
     transcript: Some(transcript::FORMAT),
     start_arguments: steering::start_arguments,
     input: Some(&screen::INPUT),
-    steering: Steering::Calls(&steering::STEPS),
+    steering: SteeringMethod::Calls(&steering::STEPS),
     record: record::FORMAT,
     ..Agent::BASE
 };

@@ -8,13 +8,13 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Read, Take, Write};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
-enum Transport {
+enum ServerConnection {
     Pipes(Child, BufReader<Take<Wire>>),
     Socket(WebSocket<Wire>),
 }
 
 pub struct AppServer {
-    transport: Transport,
+    transport: ServerConnection,
     calls: u64,
 }
 
@@ -25,15 +25,15 @@ impl AppServer {
         let mut child = codex.spawn()?;
         let mut stdout = Wire::new(child.stdout.take().ok_or(ErrorKind::BrokenPipe)?);
         stdout.set_timeout(timeout);
-        Self::greet(Transport::Pipes(child, BufReader::new(stdout.take(SETTINGS_BYTES as u64))))
+        Self::greet(ServerConnection::Pipes(child, BufReader::new(stdout.take(SETTINGS_BYTES as u64))))
     }
 
     pub fn connect(mut socket: Wire, timeout: Duration) -> io::Result<Self> {
         socket.set_timeout(timeout);
-        Self::greet(Transport::Socket(WebSocket::open(socket)?))
+        Self::greet(ServerConnection::Socket(WebSocket::open(socket)?))
     }
 
-    fn greet(transport: Transport) -> io::Result<Self> {
+    fn greet(transport: ServerConnection) -> io::Result<Self> {
         let mut server = Self { transport, calls: 0 };
         let client = json!({"name": "reins", "version": env!("CARGO_PKG_VERSION")});
         // The queue's calls are experimental.
@@ -44,7 +44,7 @@ impl AppServer {
     }
 
     pub fn is_shared(&self) -> bool {
-        matches!(self.transport, Transport::Socket(_))
+        matches!(self.transport, ServerConnection::Socket(_))
     }
 
     /// The call's result, or the server's reason for refusing it. After an I/O error it may have been made.
@@ -62,26 +62,28 @@ impl AppServer {
 
     fn send(&mut self, message: &Value) -> io::Result<()> {
         match &mut self.transport {
-            Transport::Pipes(child, _) => child
+            ServerConnection::Pipes(child, _) => child
                 .stdin
                 .as_mut()
                 .ok_or(ErrorKind::BrokenPipe)?
                 .write_all(format!("{message}\n").as_bytes()),
-            Transport::Socket(socket) => socket.send(&message.to_string()),
+            ServerConnection::Socket(socket) => socket.send(&message.to_string()),
         }
     }
 
     fn receive(&mut self) -> io::Result<Vec<u8>> {
         match &mut self.transport {
-            Transport::Pipes(_, stdout) => stdout.split(b'\n').next().ok_or(ErrorKind::UnexpectedEof)?,
-            Transport::Socket(socket) => socket.receive(),
+            ServerConnection::Pipes(_, stdout) => {
+                stdout.split(b'\n').next().ok_or(ErrorKind::UnexpectedEof)?
+            }
+            ServerConnection::Socket(socket) => socket.receive(),
         }
     }
 }
 
 impl Drop for AppServer {
     fn drop(&mut self) {
-        if let Transport::Pipes(child, _) = &mut self.transport {
+        if let ServerConnection::Pipes(child, _) = &mut self.transport {
             // Closing its stdin also ends a server behind a wrapper script.
             drop(child.stdin.take());
             let _ = child.kill();

@@ -2,7 +2,7 @@
 
 use super::hold::{self, PromptMode};
 use super::needs::Folders;
-use super::rules::{Rule, RuleSet};
+use super::rules::{PermissionRule, RuleSet};
 use super::session::{OpenCodeSession, RunningCall};
 use super::{OMO, OPENCODE, chat, prompt};
 use crate::agents::install::Gate;
@@ -63,7 +63,7 @@ struct OpenCodeEvent {
 struct EventInfo {
     #[serde(rename = "parentID")]
     parent: Option<SessionId>,
-    permission: Vec<Rule>,
+    permission: Vec<PermissionRule>,
     title: Option<String>,
     role: String,
     agent: String,

@@ -11,7 +11,7 @@ mod session;
 mod shell;
 
 use super::plugin::Plugin;
-use super::steering::Steering;
+use super::steering::SteeringMethod;
 use super::tools::{EditFields, ToolKind, Tools};
 use super::typing::{InputBox, InputFormat, Screen};
 use super::{Ability, Agent, ConfigFolder, Integration};
@@ -61,7 +61,7 @@ pub static OPENCODE: Agent = Agent {
         "restart OpenCode to load the plugin; its first start with any plugin waits for npm's registry",
     ),
     input: Some(&INPUT),
-    steering: Steering::Plugin,
+    steering: SteeringMethod::Plugin,
     ..Agent::BASE
 };
 

@@ -12,7 +12,7 @@ pub enum RuleAction {
 }
 
 #[derive(Deserialize)]
-pub struct Rule {
+pub struct PermissionRule {
     permission: String,
     pattern: String,
     action: RuleAction,
@@ -22,12 +22,12 @@ pub struct Rule {
 #[derive(Deserialize)]
 pub struct RuleSet {
     /// The rules of each agent.
-    pub agents: HashMap<String, Vec<Rule>>,
+    pub agents: HashMap<String, Vec<PermissionRule>>,
     /// Every tool that is not an MCP server's.
     pub tools: Vec<String>,
 }
 
-pub fn judge(rules: &[&Rule], permission: &str, pattern: &str) -> RuleAction {
+pub fn judge(rules: &[&PermissionRule], permission: &str, pattern: &str) -> RuleAction {
     let rule =
         rules.iter().rfind(|rule| matches(&rule.permission, permission) && matches(&rule.pattern, pattern));
     rule.map_or(RuleAction::Ask, |rule| rule.action)
@@ -74,7 +74,7 @@ mod tests {
     #[test]
     fn the_last_matching_rule_wins_and_none_means_ask() {
         let recorded = include_str!("../../../tests/payloads/opencode/agent.permission-rules.json");
-        let rules: Vec<Rule> = serde_json::from_str(recorded).unwrap();
+        let rules: Vec<PermissionRule> = serde_json::from_str(recorded).unwrap();
         let read = |path| judge(&Vec::from_iter(&rules), "read", path);
         assert_eq!(
             ["a.rs", ".env", ".env.example"].map(read),

@@ -1,7 +1,7 @@
 //! One session's turn. OpenCode only says "idle", twice after an error, so how a turn ended is worked
 //! out from what came before, and it counts as finished only if the model said that it was done.
 
-use super::rules::Rule;
+use super::rules::PermissionRule;
 use super::{TOOLS, chat};
 use crate::protocol::SessionId;
 use crate::protocol::hook::{Call, Event, Origin};
@@ -13,7 +13,7 @@ pub const QUESTION_TOOL: &str = "question";
 pub struct OpenCodeSession {
     pub origin: Origin,
     /// Its own rules, which come after its agent's.
-    pub rules: Vec<Rule>,
+    pub rules: Vec<PermissionRule>,
     /// Which of OpenCode's agents is at work, such as `build` or `plan`.
     pub agent: String,
     /// The requests that the desk is showing.

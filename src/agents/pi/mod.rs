@@ -7,7 +7,7 @@ mod transcript;
 
 use super::plugin::Plugin;
 use super::record::{Fact, RecordFormat};
-use super::steering::Steering;
+use super::steering::SteeringMethod;
 use super::tools::{EditFields, ToolKind, Tools};
 use super::typing::InputFormat;
 use super::{Ability, Agent, ConfigFolder, Integration};
@@ -63,7 +63,7 @@ pub static PI: Agent = Agent {
     transcript: Some(transcript::FORMAT),
     announces_at_start: true,
     input: Some(&INPUT),
-    steering: Steering::Plugin,
+    steering: SteeringMethod::Plugin,
     record: RecordFormat {
         facts: |line| {
             Vec::from_iter(

@@ -6,7 +6,7 @@
 use super::hub::State;
 use super::{Daemon, intake};
 use crate::agents::record::RecordReader;
-use crate::agents::steering::{NO_PANE, Steering};
+use crate::agents::steering::{NO_PANE, SteeringMethod};
 use crate::agents::transcript::TranscriptFolders;
 use crate::agents::{self, Agent, Integration};
 use crate::inbox::{Now, RecordKind, Source};
@@ -199,11 +199,11 @@ impl Desk {
     }
 
     /// How to send to it and stop it, as far as can be told with no I/O.
-    pub fn steering(&self) -> Result<Steering> {
+    pub fn steering(&self) -> Result<SteeringMethod> {
         match self.agent.ok_or("reins does not know this agent")?.steering {
             _ if self.headless => Err("it runs without a desk, and takes no input".into()),
-            Steering::Unsupported => Err("reins cannot steer this agent".into()),
-            steering @ Steering::Keys(_) => self.pane().and(Ok(steering)),
+            SteeringMethod::Unsupported => Err("reins cannot steer this agent".into()),
+            steering @ SteeringMethod::Keys(_) => self.pane().and(Ok(steering)),
             steering => Ok(steering),
         }
     }

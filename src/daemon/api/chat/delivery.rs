@@ -3,7 +3,7 @@
 
 use super::target::Target;
 use super::{ChatSource, page, send, source, starting};
-use crate::agents::steering::{Outgoing, Recipient, SendError, Steering};
+use crate::agents::steering::{Outgoing, Recipient, SendError, SteeringMethod};
 use crate::agents::{self, Integration};
 use crate::daemon::state::followers::Follower;
 use crate::daemon::state::{Daemon, intake};
@@ -256,7 +256,7 @@ impl Tracker<'_> {
     /// Whether an ended session is sure not to read the message. Some agents' queues outlive them.
     fn is_gone(&self, tracked: &TrackedMessage, died_unread: bool) -> bool {
         let steering = agents::named(&tracked.agent).map(|agent| agent.steering);
-        let (Some(Steering::Calls(steps)), Ok(ChatSource::File(_, path))) =
+        let (Some(SteeringMethod::Calls(steps)), Ok(ChatSource::File(_, path))) =
             (steering, source(self.daemon, self.session))
         else {
             return died_unread;

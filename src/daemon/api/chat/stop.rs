@@ -23,7 +23,9 @@ pub fn steering(daemon: &Daemon, session: &SessionId) -> Steering {
     let target = send::check_allowed(daemon).and_then(|()| Target::reach(daemon, session));
     let can_stop = |target: &Target| match (target.desk(), target.agent.steering) {
         (None, _) => Err(NO_TURN.into()),
-        (Some(desk), steering::Steering::Calls(_)) if desk.pane.is_some() => target.open_pane().map(drop),
+        (Some(desk), steering::SteeringMethod::Calls(_)) if desk.pane.is_some() => {
+            target.open_pane().map(drop)
+        }
         _ => Ok(()),
     };
     Steering {
@@ -60,7 +62,8 @@ fn stop_turn(daemon: &Daemon, session: &SessionId, by: Actor) -> Result<()> {
         is_back
     };
     // An agent that is typed to may put the prompt of a turn with no reply back in its input box.
-    let unanswered = unanswered.filter(|_| matches!(target.agent.steering, steering::Steering::Keys(_)));
+    let unanswered =
+        unanswered.filter(|_| matches!(target.agent.steering, steering::SteeringMethod::Keys(_)));
     let mut is_back = false;
     let mut is_dropped = || {
         is_back = is_back || unanswered.as_ref().is_some_and(take_back);

@@ -1,7 +1,7 @@
 //! The agent that a message or a stop is for. Nothing is typed while a prompt is open there, since typed
 //! text would answer it.
 
-use crate::agents::steering::{Keyboard, Outgoing, Recipient, SendError, Steering};
+use crate::agents::steering::{Keyboard, Outgoing, Recipient, SendError, SteeringMethod};
 use crate::agents::typing::{InputFormat, NO_BOX};
 use crate::agents::{self, Agent};
 use crate::daemon::state::Daemon;
@@ -60,8 +60,8 @@ impl<'a> Target<'a> {
                 _ if desk.process.as_ref().is_some_and(|process| process.again().is_none()) => {
                     Err(NOT_RUNNING)?
                 }
-                Steering::Plugin if !daemon.relays.reaches(session) => Err(NO_RELAY)?,
-                Steering::Keys(_) => drop(target.open_pane()?),
+                SteeringMethod::Plugin if !daemon.relays.reaches(session) => Err(NO_RELAY)?,
+                SteeringMethod::Keys(_) => drop(target.open_pane()?),
                 _ => {}
             }
         }
@@ -124,7 +124,9 @@ impl<'a> Target<'a> {
     pub fn send(&self, message: Outgoing) -> Result<(), SendError> {
         match (self.desk(), self.agent.steering) {
             (None, _) => self.input()?.send(&self.recipient(), message.text),
-            (_, Steering::Keys(steps) | Steering::Calls(steps)) => (steps.send)(&self.recipient(), message),
+            (_, SteeringMethod::Keys(steps) | SteeringMethod::Calls(steps)) => {
+                (steps.send)(&self.recipient(), message)
+            }
             _ => {
                 let task = Task::Send { message: message.id.clone(), text: message.text.into() };
                 let outcome = self.daemon.relays.try_order(self.session, task).map_err(SendError::Unsure)?;
@@ -135,7 +137,7 @@ impl<'a> Target<'a> {
 
     pub fn stop(&self) -> Result<()> {
         match self.agent.steering {
-            Steering::Keys(steps) | Steering::Calls(steps) => (steps.stop)(&self.recipient()),
+            SteeringMethod::Keys(steps) | SteeringMethod::Calls(steps) => (steps.stop)(&self.recipient()),
             _ => self.daemon.relays.order(self.session, Task::Stop).map(drop),
         }
     }
@@ -144,7 +146,7 @@ impl<'a> Target<'a> {
     pub fn recall(&self, message: Outgoing, is_overdue: bool) -> Result<bool> {
         match (self.desk(), self.agent.steering) {
             (None, _) => self.input()?.recall(self, message.text),
-            (_, Steering::Keys(steps) | Steering::Calls(steps)) => {
+            (_, SteeringMethod::Keys(steps) | SteeringMethod::Calls(steps)) => {
                 (steps.recall)(&self.recipient(), message, is_overdue)
             }
             _ => {

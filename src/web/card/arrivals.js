@@ -13,12 +13,9 @@ const HEAD_PX = 40;
 /** @param {HTMLElement} cards a child for each request, in their order */
 export function arrivalsView(cards) {
   const words = h("span");
-  const el = h(
-    "button.arrivals.float",
-    { hidden: true, onclick: () => cardOf(unseen[0])?.scrollIntoView() },
-    icon("send"),
-    words,
-  );
+  // Neither a second tap, nor one that comes as the button goes, may land on the Allow that it covered.
+  const onclick = () => (cardOf(unseen[0])?.scrollIntoView(), restartAllDelays());
+  const el = h("button.arrivals.float", { hidden: true, onclick }, icon("send"), words);
   /** @type {Ask[]} */
   let open = [];
   /** @type {Ask[]} */
@@ -33,8 +30,6 @@ export function arrivalsView(cards) {
     // Cards are made a few each frame, and until all are there none can be told by its place.
     if (cards.children.length !== open.length) return;
     unseen = open.filter((ask) => stillUnseen.has(ask) && (topOf(ask) < top - 1 || topOf(ask) > bottom - HEAD_PX));
-    // A tap that was meant for this button must not land on the Allow that it uncovers.
-    if (!el.hidden && unseen.length < stillUnseen.size) restartAllDelays();
     set(el, "hidden", !unseen.length);
     set(el, "data-side", unseen.length && topOf(unseen[0]) < top ? "above" : "below");
     setText(words, unseen.length > 1 ? `${unseen.length} new requests` : "New request");
@@ -46,7 +41,9 @@ export function arrivalsView(cards) {
     unseen.push(...asks.filter((ask) => !known.has(ask)));
     open = asks;
     addEventListener("scroll", update, { passive: true });
+    const wasShown = !el.hidden;
     update();
+    if (wasShown && el.hidden) restartAllDelays();
   };
   return { el, show, leave: () => removeEventListener("scroll", update) };
 }

@@ -1,9 +1,11 @@
 //! Whether this host runs on its battery, and keeping it from idle sleep.
 
 use super::{paths, process};
+use log::Level;
 use std::fs;
 use std::path::Path;
 use std::process::{ChildStdin, Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
@@ -36,7 +38,14 @@ impl SleepInhibitor {
             let (pipe, name) = (child.stdin.take(), words[0].to_owned());
             let reap = move || {
                 if let Some(ended) = child.wait_with_output().ok().filter(|ended| !ended.status.success()) {
-                    log::debug!("{name} failed: {}", String::from_utf8_lossy(&ended.stderr).trim());
+                    static HAS_FAILED: AtomicBool = AtomicBool::new(false);
+                    let level =
+                        if HAS_FAILED.swap(true, Ordering::Relaxed) { Level::Debug } else { Level::Info };
+                    log::log!(
+                        level,
+                        "{name} did not hold off sleep: {}",
+                        String::from_utf8_lossy(&ended.stderr).trim()
+                    );
                 }
             };
             thread::Builder::new().name("inhibitor".into()).spawn(reap).ok().and(pipe)

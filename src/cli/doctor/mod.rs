@@ -7,6 +7,7 @@ mod phones;
 mod sshd;
 
 pub use addresses::probe_address;
+pub use sshd::probe_sshd;
 
 use super::out;
 use super::sshd_args::SshdArgs;

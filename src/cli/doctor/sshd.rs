@@ -32,6 +32,11 @@ fn key_lines(paths: &Paths, hosts: &Hosts) -> Result<Vec<Check>> {
     Ok(unlisted.map(fault).collect())
 }
 
+/// Fails unless sshd lets a paired key in and forwards it to the daemon, which must be running.
+pub fn probe_sshd(paths: &Paths, flags: &SshdArgs) -> Result<()> {
+    log_in(paths, &Hosts::default(), flags, true).map(drop)
+}
+
 fn log_in(paths: &Paths, hosts: &Hosts, flags: &SshdArgs, daemon_runs: bool) -> Result<Check> {
     let address = flags.address(hosts.sshd.as_ref())?;
     let port = address.port;

@@ -2,7 +2,7 @@
 
 use super::key_page::KeyPage;
 use super::{Offered, PairOptions};
-use crate::cli::{out, sshd_args};
+use crate::cli::{doctor, out, sshd_args, status};
 use crate::pairing::key::PublicKey;
 use crate::pairing::link::Address;
 use crate::pairing::store::Store;
@@ -37,6 +37,13 @@ pub fn pair(paths: &Paths, options: &PairOptions, system: PhoneSystem) -> Result
     }
     let target = Target::find(paths, options)?;
     let is_android = system == PhoneSystem::Android;
+    // sshd may have other rules for the phone's address than for this host's, so the person decides.
+    if is_android && let Err(fault) = status(paths).and_then(|_| doctor::probe_sshd(paths, &options.sshd)) {
+        out::note(format_args!("a trial login from this host failed: {fault}"));
+        if !out::confirm("Go on anyway?") {
+            return Ok(None);
+        }
+    }
     let on_lan = target.host.parse().ok().filter(is_private);
     let page = on_lan.and_then(|ip| KeyPage::open(ip, is_android.then(|| target.host_file())).ok());
     out::line(format_args!(
@@ -63,7 +70,9 @@ pub fn pair(paths: &Paths, options: &PairOptions, system: PhoneSystem) -> Result
     let sent = page.and_then(|page| page.receive());
     let has_host_file = sent.is_some();
     let Some(key) = sent.or_else(pasted_key) else { return Ok(None) };
-    let options = PairOptions { local_port: Some(target.local_port), ..options.clone() };
+    // On Android, the browser names the device.
+    let name = options.name.clone().or((!is_android).then(|| "iPhone".into()));
+    let options = PairOptions { name, local_port: Some(target.local_port), ..options.clone() };
     let offered = super::offer(paths, &options, Some(key))?;
     if is_android {
         target.print_connectbot_steps(&offered, has_host_file);

@@ -54,7 +54,7 @@ fn an_android_phone_sends_its_key_over_the_network_and_gets_a_host_file_that_wor
     desk.shows("[y/N]");
     desk.keys(&["Enter"]);
     desk.shows("It was not used");
-    assert!(!home.join(".ssh/authorized_keys").exists());
+    assert_eq!(home.run(&["devices", "--json"]).json()["devices"], json!([]));
 
     let file: Value = serde_json::from_str(&send(path, &key)).unwrap();
     let blob = key.split(' ').nth(1).unwrap();
@@ -122,7 +122,7 @@ fn with_no_key_it_pairs_nothing_and_waits_for_no_phone() {
 }
 
 #[test]
-fn without_sshd_it_prints_no_step_for_an_ssh_app() {
+fn without_an_sshd_that_forwards_it_prints_no_step_for_an_ssh_app() {
     let (_, sshd, machine) = asking();
     let flags = sshd.flags().map(String::from);
     drop(sshd);
@@ -130,4 +130,11 @@ fn without_sshd_it_prints_no_step_for_an_ssh_app() {
     assert!(desk.shows("Choose 1 to 5 [5]").contains("needs sshd"));
     desk.say("2");
     assert!(!desk.shows("no sshd is listening").contains("ConnectBot"));
+
+    let sshd = Sshd::start(&machine.0, &["-o", "AllowTcpForwarding=no"]);
+    let desk = Tmux::start(&machine.0, &machine.setup(&sshd.flags()), (100, 60));
+    desk.shows("Choose 1 to 5 [2]");
+    desk.keys(&["Enter"]);
+    let screen = desk.shows("Go on anyway?");
+    assert!(screen.contains("AllowTcpForwarding") && !screen.contains("ConnectBot"), "{screen}");
 }

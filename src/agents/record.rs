@@ -5,7 +5,7 @@
 use super::Agent;
 use super::transcript::{Checkpoint, TranscriptFolders};
 use crate::protocol::SessionId;
-use crate::protocol::evidence::{CallEvidence, TurnEnd, TurnRecord};
+use crate::protocol::evidence::{CallEvidence, RunningTwins, TurnEnd, TurnRecord};
 use crate::protocol::hook::Call;
 use crate::protocol::limits::REMEMBERED_CALLS;
 use crate::sys::clock;
@@ -23,9 +23,9 @@ pub struct RecordFormat {
     pub facts: fn(&Value) -> Vec<Fact>,
     /// Whether the transcript marks the start and end of every turn.
     pub marks_turns: bool,
-    /// The id of the call that a child of the agent is running. `open` are the calls that the transcript
+    /// The ids of the calls that a child of the agent may be running. `open` are the calls that the transcript
     /// had made by the time that the child started, and has not ended.
-    pub call_of_child: fn(child: &Process, open: &[&Call]) -> Option<String>,
+    pub call_of_child: fn(child: &Process, open: &[&Call]) -> Vec<String>,
     /// A session's name, if that is kept apart from its transcript. It is given the transcripts' root.
     pub name: fn(&Path, &SessionId) -> Option<String>,
     /// Text on the screen for as long as a [`Fact::DialogFollows`] is open.
@@ -36,7 +36,7 @@ impl RecordFormat {
     pub const BASE: Self = Self {
         facts: |_| Vec::new(),
         marks_turns: false,
-        call_of_child: |_, _| None,
+        call_of_child: |_, _| Vec::new(),
         name: |_, _| None,
         dialog_text: "",
     };
@@ -112,16 +112,20 @@ impl RecordReader {
     }
 
     /// Notes the calls that the agent's children are running. A transcript may tell of those only at their end.
-    /// Returns whether there are any.
+    /// Returns whether the record may have changed.
     pub fn check_children(&mut self, agent: &Agent, process: &Process) -> bool {
-        let mut has_any = false;
+        let mut has_any = !std::mem::take(&mut self.record.twins).is_empty();
         for child in process.children() {
             let started = child.started_at();
             let open: Vec<_> =
                 self.open.iter().filter(|(_, made)| *made <= started).map(|(call, _)| call).collect();
-            if let Some(id) = (agent.record.call_of_child)(&child, &open) {
-                self.learn(Fact::CallStarted(id), clock::unix_ms());
-                has_any = true;
+            let ids = (agent.record.call_of_child)(&child, &open);
+            has_any |= !ids.is_empty();
+            match (&ids[..], self.record.twins.iter_mut().find(|twins| twins.ids == ids)) {
+                ([], _) => {}
+                ([id], _) => self.learn(Fact::CallStarted(id.clone()), clock::unix_ms()),
+                (_, Some(twins)) => twins.count += 1,
+                (_, None) => self.record.twins.push(RunningTwins { ids, count: 1 }),
             }
         }
         has_any
@@ -132,6 +136,7 @@ impl RecordReader {
             Fact::Working => (self.record.end, self.record.dialog) = (None, None),
             Fact::TurnEnded(end) => {
                 self.open.clear();
+                self.record.twins.clear();
                 self.record.end = Some((end, at));
             }
             Fact::DialogFollows(message) => self.record.dialog = Some(message),

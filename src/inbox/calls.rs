@@ -6,6 +6,7 @@
 use super::requests::{Ending, Open};
 use super::sessions::Worker;
 use super::{Inbox, Now, push_bounded};
+use crate::protocol::evidence::RunningTwins;
 use crate::protocol::history::Entry;
 use crate::protocol::hook::Call;
 use crate::protocol::{Outcome, RequestId, SessionId, Wait};
@@ -29,7 +30,7 @@ pub struct Calls {
     pub allowed: Vec<(RequestId, Call)>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct KnownCall {
     call: Call,
     ran: bool,
@@ -37,6 +38,9 @@ struct KnownCall {
     is_over: bool,
     /// Whether evidence of it has been put down to a request.
     is_matched: bool,
+    /// Whether all that is known is that it or an equal call has started.
+    #[serde(default)]
+    is_presumed: bool,
 }
 
 /// A request that has ended, while the agent has yet to show what became of its call.
@@ -56,6 +60,8 @@ pub struct Unsettled {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Sign {
     Started,
+    /// It or an equal call has started.
+    Presumed,
     /// A hook has its result.
     Finished,
     /// A hook has its error. Plugins report a call that they themselves stopped in this way too.
@@ -69,8 +75,7 @@ impl Calls {
     /// Remembers a call's id, since the record may name it by that alone.
     pub fn note(&mut self, call: &Call) {
         if call.id.is_some() && !call.tool.is_empty() && !self.known.iter().any(|known| known.is(call)) {
-            let known = KnownCall { call: call.clone(), ran: false, is_over: false, is_matched: false };
-            push_bounded(&mut self.known, known);
+            push_bounded(&mut self.known, KnownCall { call: call.clone(), ..KnownCall::default() });
         }
     }
 
@@ -122,13 +127,43 @@ impl Calls {
     fn weigh(&mut self, call: &Call, sign: Sign) -> Option<(Call, bool)> {
         self.note(call);
         let ran = !matches!(sign, Sign::Refused | Sign::Over);
-        let Some(known) = self.known.iter_mut().rfind(|known| known.is(call)) else {
+        let Some(index) = self.known.iter().rposition(|known| known.is(call)) else {
             return (!call.tool.is_empty()).then(|| (call.clone(), ran));
         };
+        if sign != Sign::Presumed {
+            self.correct_presumption(index, ran);
+        }
+        let known = &mut self.known[index];
+        known.is_presumed = sign == Sign::Presumed;
         known.is_over |= matches!(sign, Sign::Finished | Sign::Failed | Sign::Over);
         let is_news = !known.is_matched && (ran || !known.ran);
         known.ran |= ran;
         is_news.then(|| (known.call.clone(), ran))
+    }
+
+    /// If the wrong one of two equal calls was presumed to have started, they swap what is known of them.
+    fn correct_presumption(&mut self, index: usize, ran: bool) {
+        let own = self.known[index].clone();
+        let is_untouched = |known: &KnownCall| !known.ran && !known.is_matched && !known.is_over;
+        let is_partner = |other: &KnownCall| match ran {
+            true => is_untouched(&own) && other.is_presumed,
+            false => own.is_presumed && is_untouched(other),
+        };
+        if let Some(other) =
+            self.known.iter().rposition(|other| other.call.key == own.call.key && is_partner(other))
+        {
+            self.known[index].call.id = std::mem::replace(&mut self.known[other].call.id, own.call.id);
+            self.known.swap(index, other);
+        }
+    }
+
+    /// As many of these twins as are running and not yet known to have started.
+    pub fn unaccounted(&self, twins: &RunningTwins) -> Vec<Call> {
+        let named = |id: &String| self.known.iter().rfind(|known| known.call.id.as_ref() == Some(id));
+        let (started, others): (Vec<_>, Vec<_>) =
+            twins.ids.iter().filter_map(named).partition(|known| known.ran);
+        let waiting = others.into_iter().filter(|known| !known.is_matched).map(|known| known.call.clone());
+        waiting.take(twins.count.saturating_sub(started.len())).collect()
     }
 
     fn take(&mut self, fits: impl Fn(&Unsettled) -> bool) -> Option<Unsettled> {
@@ -217,7 +252,7 @@ impl Inbox {
         }
     }
 
-    /// All calls of a worker are over, perhaps because the desk was `refusing` the last. A verdict with no
+    /// All calls of a worker are over, perhaps because the desk was `refusing` one. A verdict with no
     /// evidence stays "sent".
     pub(super) fn end_calls(&mut self, id: &SessionId, worker: &Worker, refusing: bool, now: Now) {
         let open = self.select(|open| open.is_from(id, worker));
@@ -225,9 +260,16 @@ impl Inbox {
         session.end_prompts(|prompt| prompt.worker.is(worker));
         let calls = &mut session.calls;
         calls.gated.retain(|(other, _)| !other.is(worker));
+        calls.known.iter_mut().for_each(|known| known.is_presumed &= worker.subagent.is_some());
         let is_current = |ended: &Unsettled| ended.worker.is(worker) && ended.until.is_none();
-        let last = calls.unsettled.iter().rposition(|ended| is_current(ended) && ended.wait == Wait::Shared);
-        let refused = last.filter(|_| refusing && open.is_empty()).map(|index| calls.unsettled.remove(index));
+        let is_refusable = |ended: &Unsettled| refusing && is_current(ended) && ended.wait == Wait::Shared;
+        // One no ends the hooks of all prompts. If it ended none, it came just before the last verdict.
+        let was_hung_up = |ended: &mut Unsettled| ended.entry.outcome == Some(Outcome::Withdrawn);
+        let mut refused: Vec<_> =
+            calls.unsettled.extract_if(.., |ended| is_refusable(ended) && was_hung_up(ended)).collect();
+        let last =
+            calls.unsettled.iter().rposition(is_refusable).filter(|_| refused.is_empty() && open.is_empty());
+        refused.extend(last.map(|index| calls.unsettled.remove(index)));
         calls
             .unsettled
             .iter_mut()

@@ -151,6 +151,11 @@ impl Inbox {
             let sign = if evidence.ran { Sign::Started } else { Sign::Refused };
             self.take_evidence((id, &worker), &evidence.call, sign, evidence.at, now);
         }
+        for twins in &seen.record.twins {
+            for call in self.sessions.get(id).map_or(Vec::new(), |session| session.calls.unaccounted(twins)) {
+                self.take_evidence((id, &worker), &call, Sign::Presumed, seen.at.unix_ms, now);
+            }
+        }
         self.check_turn(id, seen, now);
         if !seen.alive {
             return self.end_process(id, seen.pid, now);
@@ -217,7 +222,7 @@ impl Inbox {
                 && open.opened.clock < typed
         };
         for seq in self.select(is_wanted_back) {
-            self.close(seq, Outcome::Desk, Ending::default(), now);
+            self.close(seq, Outcome::Desk, Ending::because("Someone typed there."), now);
         }
     }
 

@@ -26,6 +26,7 @@ pub struct TurnRecord {
     pub dialog: Option<String>,
     /// The latest calls that have started or been refused, oldest first.
     pub calls: Vec<CallEvidence>,
+    pub twins: Vec<RunningTwins>,
     pub title: Option<String>,
 }
 
@@ -46,4 +47,11 @@ pub struct CallEvidence {
     pub ran: bool,
     /// Unix time in milliseconds.
     pub at: u64,
+}
+
+/// That `count` of these equal calls are running. Nothing says which.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RunningTwins {
+    pub ids: Vec<String>,
+    pub count: usize,
 }

@@ -58,15 +58,19 @@ fn result(line: &Value, block: &Value) -> impl Iterator<Item = Fact> {
     decision.into_iter().chain([Fact::CallEnded(id)])
 }
 
-/// A command runs as `SHELL -c "… && eval 'COMMAND' …"`. Nothing says which of two equal commands it is.
-fn call_of_child(child: &Process, open: &[&Call]) -> Option<String> {
-    let wrapper =
-        open.first().filter(|_| script::is_shell(&child.name)).and_then(|_| child.arguments()?.pop())?;
+/// Nothing says which of two equal commands a child is.
+fn call_of_child(child: &Process, open: &[&Call]) -> Vec<String> {
+    let command = open.first().and_then(|_| command_of(child));
+    let equal = open.iter().filter(|call| Some(&call.target) == command.as_ref());
+    equal.filter_map(|call| call.id.clone()).collect()
+}
+
+/// A command runs as `SHELL -c "… && eval 'COMMAND' …"`.
+fn command_of(child: &Process) -> Option<String> {
+    let wrapper = script::is_shell(&child.name).then(|| child.arguments()?.pop())??;
     let commands = script::parse(&wrapper, &mut Budget::default());
-    let evaluated = commands.iter().rev().find_map(|command| match &command.words[..] {
-        [eval, text] if eval.text == "eval" => Some(&text.text),
+    commands.iter().rev().find_map(|command| match &command.words[..] {
+        [eval, text] if eval.text == "eval" => Some(text.text.clone()),
         _ => None,
-    })?;
-    let mut equal = open.iter().filter(|call| call.target == *evaluated);
-    equal.next().filter(|_| equal.next().is_none())?.id.clone()
+    })
 }

@@ -14,7 +14,7 @@ use std::path::Path;
 pub const FORMAT: RecordFormat = RecordFormat {
     facts: |line| Vec::from_iter(fact(&line["payload"])),
     marks_turns: true,
-    call_of_child: |child, _| child.variable("CODEX_TOOL_CALL_ID"),
+    call_of_child: |child, _| Vec::from_iter(child.variable("CODEX_TOOL_CALL_ID")),
     name,
     dialog_text: "Implement this plan?",
 };

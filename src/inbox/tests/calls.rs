@@ -128,3 +128,34 @@ fn each_desk_prompt_ends_when_its_own_call_starts() {
         assert_eq!(world.state(), state);
     }
 }
+
+#[test]
+fn one_running_twin_ends_one_card_whichever_it_turns_out_to_be() {
+    for (ran, refused) in [("1", "2"), ("2", "1")] {
+        for is_refusal_first in [true, false] {
+            let mut world = World::paired();
+            let [first, second] = ["1", "2"].map(|id| {
+                world.report(hook::Event::ToolStarted(with_id(id)));
+                world.open(request(Wait::Shared)).unwrap()
+            });
+            let ids = vec!["1".into(), "2".into()];
+            world.record.twins = vec![crate::protocol::evidence::RunningTwins { ids, count: 1 }];
+            world.pass(1000);
+            assert_eq!([world.outcome(&first), world.outcome(&second)], [Some(Outcome::Desk), None]);
+            world.answer(&second, Decision::Deny).unwrap();
+            let mut results = [(ran, true), (refused, false)];
+            results.rotate_left(usize::from(is_refusal_first));
+            results.into_iter().for_each(|(id, ran)| world.record_call(with_id(id), ran));
+            assert_eq!([world.logged_as(&first), world.logged_as(&second)], ["desk", "denied"]);
+        }
+    }
+}
+
+#[test]
+fn a_no_at_the_desk_answers_every_prompt_whose_hook_it_ended() {
+    let mut world = World::paired();
+    let ids = [(); 2].map(|()| world.open(request(Wait::Shared)).unwrap());
+    ids.iter().for_each(|id| world.act(|inbox, now| inbox.withdraw(id, now)));
+    world.report(hook::Event::Interrupted { refusing: true });
+    assert_eq!(ids.map(|id| world.logged_as(&id)), ["desk", "desk"]);
+}

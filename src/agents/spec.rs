@@ -88,6 +88,8 @@ pub enum Ability {
     Plans,
     /// See a turn start, finish or fail.
     Turns,
+    /// Follow a cleared conversation to the one that took its place.
+    Successors,
     Chat,
     Messages,
 }
@@ -102,6 +104,7 @@ impl Ability {
             Self::Questions => "questions",
             Self::Plans => "plans",
             Self::Turns => "turns",
+            Self::Successors => "successors",
             Self::Chat => "chat",
             Self::Messages => "messages",
         }

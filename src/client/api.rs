@@ -73,7 +73,7 @@ impl Api {
 
     /// Turns the connection into the event stream.
     pub fn events(self, present: bool) -> Result<Events, ApiError> {
-        self.stream(if present { "/v1/events?present" } else { "/v1/events" })
+        self.stream(if present { "/v1/events?present&again" } else { "/v1/events?again" })
     }
 
     /// Turns the connection into the stream at `path`.

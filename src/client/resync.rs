@@ -5,7 +5,7 @@ use super::received::{RawObject, ReceivedEvent};
 use super::state::MachineState;
 use crate::protocol::api::{Event, Resolved, State};
 use crate::protocol::history::Entry;
-use crate::protocol::{Outcome, RequestId, SessionId, limits};
+use crate::protocol::{MessageId, Outcome, RequestId, SessionId, limits};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
@@ -19,6 +19,8 @@ pub struct Resync {
     ended: VecDeque<Resolved>,
     /// The latest history that was passed on, as ids and revisions.
     seen_entries: VecDeque<(String, u32)>,
+    /// The messages that were passed on and have not closed.
+    open_messages: BTreeSet<MessageId>,
     /// Present between `hello` and `ready`.
     snapshot: Option<Snapshot>,
 }
@@ -55,6 +57,12 @@ impl Resync {
                 self.ended.retain(|ended| ended.id != resolved.id);
                 push_bounded(&mut self.ended, resolved.clone());
             }
+            Event::Message(message) if message.state.is_closed() => {
+                if !self.open_messages.remove(&message.id) && self.snapshot.is_some() {
+                    return events;
+                }
+            }
+            Event::Message(message) => drop(self.open_messages.insert(message.id.clone())),
             Event::History(entry) => {
                 let version = (entry.id.clone(), entry.revision);
                 if self.seen_entries.contains(&version) {

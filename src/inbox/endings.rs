@@ -4,7 +4,7 @@ use super::requests::Ending;
 use super::sessions::Source;
 use super::{Inbox, Now, summary};
 use crate::protocol::api::{Event, Session, State, Turn};
-use crate::protocol::{Outcome, SessionId, Wake, limits};
+use crate::protocol::{Outcome, SessionId, Wake, hook, limits};
 use serde::{Deserialize, Serialize};
 
 /// Longer than an agent takes from ending one conversation to starting the next, in milliseconds.
@@ -87,6 +87,14 @@ impl Inbox {
             let session = ended.session.clone();
             self.broadcast(Event::Session(session));
         }
+    }
+
+    /// Whether this is a late word about a session that has ended, and no sign that it is open again. A command
+    /// can outlast its conversation, and an agent can close one long after it has turned to the next.
+    pub fn is_after_end(&self, source: &Source, event: &hook::Event) -> bool {
+        use hook::Event::{Ended, ToolFailed, ToolFinished};
+        matches!(event, Ended | ToolFinished(_) | ToolFailed { .. })
+            && self.ended.iter().any(|ended| Some(&ended.session.id) == source.session.as_ref())
     }
 
     /// Takes a session that is resumed off the list of those that have ended.

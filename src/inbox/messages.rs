@@ -18,7 +18,9 @@ use super::{Inbox, Now};
 use crate::protocol::api::{Event, Refusal};
 use crate::protocol::chat::{Record, Said};
 use crate::protocol::history::{Entry, Kind};
-use crate::protocol::limits::{CLOSED_MESSAGES, MESSAGE_OVERDUE, OPEN_MESSAGES, RECALL_DELAY};
+use crate::protocol::limits::{
+    CLOSED_MESSAGES, MESSAGE_OVERDUE, OPEN_MESSAGES, RECALL_DELAY, RECENT_MESSAGES,
+};
 use crate::protocol::message::{Message, MessageState};
 use crate::protocol::{MessageId, SessionId};
 use MessageState::*;
@@ -157,6 +159,12 @@ impl Inbox {
     pub(super) fn message_events(&self) -> impl Iterator<Item = Event> {
         let open = self.messages.iter().filter(|tracked| !tracked.message.state.is_closed());
         open.map(|tracked| Event::Message(tracked.message.clone()))
+    }
+
+    /// How the newest messages have closed, for a client that may have missed it.
+    pub fn closed_message_events(&self) -> impl Iterator<Item = Event> {
+        let newest = self.messages.iter().rev().take(RECENT_MESSAGES).map(|tracked| &tracked.message);
+        newest.filter(|message| message.state.is_closed()).cloned().map(Event::Message)
     }
 
     /// Takes up what an earlier daemon stored. A hand-over that it had begun is never repeated.

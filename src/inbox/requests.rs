@@ -12,6 +12,8 @@ use crate::protocol::{Outcome, Question, RequestId, SessionId, Silence, Wait, li
 use std::sync::Arc;
 use std::time::Duration;
 
+const DAEMON_STOPPED: &str = "The daemon stopped.";
+
 /// A request, with its card made.
 pub struct NewRequest {
     pub source: Source,
@@ -73,6 +75,13 @@ pub struct Ending {
     pub keeps_hook: bool,
 }
 
+impl Ending {
+    /// For a request that goes to the desk unanswered, though no device has left it there.
+    pub fn because(reason: &str) -> Self {
+        Self { message: Some(reason.into()), ..Self::default() }
+    }
+}
+
 impl Open {
     pub fn view(&self, now: Now) -> api::Request {
         let NewRequest { source, call, card, wait, silence, gate, .. } = &self.request;
@@ -103,6 +112,12 @@ impl Open {
 
     pub fn is_from(&self, session: &SessionId, worker: &Worker) -> bool {
         self.request.source.session.as_ref() == Some(session) && self.request.source.worker.is(worker)
+    }
+
+    /// What history is to say of a held prompt if the daemon crashes.
+    pub fn entry_after_crash(&self) -> Entry {
+        let (id, message) = (self.id.0.clone(), Some(DAEMON_STOPPED.into()));
+        Entry { id, message, ..self.request.entry(Outcome::Desk) }
     }
 
     /// Whether ending it in silence brings up a prompt at the desk.
@@ -205,7 +220,8 @@ impl Inbox {
     fn pass(&mut self, request: NewRequest, now: Now) -> Option<RequestId> {
         let prompts = request.silence == Silence::Prompts;
         if !request.gate && self.paired {
-            self.note(request.entry(if prompts { Outcome::Desk } else { Outcome::Expired }), now);
+            let entry = request.entry(if prompts { Outcome::Desk } else { Outcome::Expired });
+            self.note(Entry { message: prompts.then(|| "No phone was asked.".into()), ..entry }, now);
         }
         let worth_a_push = !self.pushes.is_cooling(now);
         if let Some(session) = self.session_mut(&request.source).filter(|_| prompts && !request.gate) {
@@ -276,7 +292,7 @@ impl Inbox {
     pub fn release(&mut self, now: Now) -> Vec<RequestId> {
         let held = self.select(Open::holds_a_prompt);
         held.into_iter()
-            .filter_map(|seq| self.close(seq, Outcome::Desk, Ending::default(), now))
+            .filter_map(|seq| self.close(seq, Outcome::Desk, Ending::because("It was released."), now))
             .map(|unsettled| RequestId(unsettled.entry.id))
             .collect()
     }
@@ -291,8 +307,11 @@ impl Inbox {
 
     /// Ends every request, because the daemon is stopping.
     pub fn withdraw_all(&mut self, now: Now) {
-        for seq in self.select(|_| true) {
+        for seq in self.select(|open| !open.holds_a_prompt()) {
             self.close(seq, Outcome::Withdrawn, Ending::default(), now);
+        }
+        for seq in self.select(|_| true) {
+            self.close(seq, Outcome::Desk, Ending::because(DAEMON_STOPPED), now);
         }
     }
 

@@ -7,7 +7,8 @@ use super::sessions::{Prompt, RecordKind, Tracked};
 use super::turns::ProcessState;
 use super::{Inbox, Now};
 use crate::protocol::api::Session;
-use crate::protocol::{Wait, Wake};
+use crate::protocol::history::Entry;
+use crate::protocol::{Wait, Wake, limits};
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
 
@@ -19,6 +20,8 @@ const UNWATCHED_MS: u64 = 86_400_000;
 pub struct StoredSessions {
     live: Vec<StoredSession>,
     ended: Vec<EndedSession>,
+    /// The newest requests that were keeping a prompt from its desk. Recent history shows which have ended.
+    held: Vec<Entry>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -59,11 +62,21 @@ impl Inbox {
         };
         let mut live: Vec<_> = self.sessions.values().filter_map(store).collect();
         live.sort_by(|one, other| one.session.id.cmp(&other.session.id));
-        StoredSessions { live, ended: self.ended.clone() }
+        let held = self.requests.values().filter(|open| open.holds_a_prompt()).map(Open::entry_after_crash);
+        StoredSessions {
+            live,
+            ended: self.ended.clone(),
+            held: held.rev().take(limits::RECENT_ENTRIES / 2).collect(),
+        }
     }
 
     pub fn restore(&mut self, stored: StoredSessions, now: Now) {
         self.ended = stored.ended;
+        for held in stored.held {
+            if self.recent.iter().all(|entry| entry.id != held.id) {
+                self.record(Entry { at: now.unix_ms, ..held });
+            }
+        }
         for StoredSession { session, turn_ended, processes, prompts, calls, owed } in stored.live {
             let is_watched = processes.iter().any(|process| process.pid.is_some());
             if !is_watched && session.since + UNWATCHED_MS < now.unix_ms {

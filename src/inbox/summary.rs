@@ -68,7 +68,9 @@ pub fn result(entry: &Entry) -> ResultWords {
         (Some(Outcome::Allowed), _) => ("allow sent", "Allow sent"),
         (Some(Outcome::Denied), _) if is_confirmed => ("denied", "Denied"),
         (Some(Outcome::Denied), _) => ("deny sent", "Deny sent"),
-        (Some(Outcome::Desk), _) if entry.by.is_some() => ("desk", "Left to the desk"),
+        (Some(Outcome::Desk), _) if entry.by.is_some() || entry.message.is_some() => {
+            ("desk", "Left to the desk")
+        }
         (Some(Outcome::Desk), _) => ("desk", "Answered at the desk"),
         (Some(Outcome::Expired), _) => ("expired", "Not answered in time"),
         (Some(Outcome::Withdrawn), _) => ("withdrawn", "Withdrawn"),

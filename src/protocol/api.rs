@@ -4,6 +4,7 @@
 //! |---|---|---|---|
 //! | `POST /v1/claim` | pairing token or code | [`Claim`] | [`Claimed`] |
 //! | `GET /v1/events[?present]` | device | | [`Event`]s, as `data:` lines |
+//! | `GET /v1/events?again` | device | | the same, with the messages that have lately closed |
 //! | `GET /v1/events?once` | device | | the same, ending at `ready` |
 //! | `POST /v1/reply` | device | [`Reply`] | `{}` |
 //! | `POST /v1/handoff` | device | | [`Handoff`] |

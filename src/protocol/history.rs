@@ -49,7 +49,8 @@ pub struct Entry {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub by: Option<Actor>,
-    /// A deny's message, the answers to questions, or why a call was blocked or a message returned.
+    /// A deny's message, the answers to questions, or why a call was blocked or left to the desk, or a
+    /// message returned.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub message: Option<String>,

@@ -71,6 +71,15 @@ pub struct Origin {
     pub pane: Option<Pane>,
 }
 
+impl Origin {
+    /// Keeps the start of a prompt. One that starts with a tag is one that the agent has made for itself.
+    pub fn note_prompt(&mut self, text: &str) {
+        if !text.is_empty() && !text.starts_with('<') {
+            self.prompt = Some(text.chars().take(super::limits::SUMMARY_CHARS).collect());
+        }
+    }
+}
+
 /// A pane of a terminal multiplexer.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -96,6 +96,8 @@ pub const STEER_TIMEOUT: Duration = Duration::from_secs(8);
 pub const OPEN_MESSAGES: usize = 50;
 /// Delivered and dismissed messages, and starts, whose ids are remembered.
 pub const CLOSED_MESSAGES: usize = 500;
+/// The newest messages, whose end a client that connects again is told.
+pub const RECENT_MESSAGES: usize = 20;
 /// The id of a message or a start.
 pub const MESSAGE_ID_BYTES: usize = 128;
 /// How long an agent is idle before an unread message is looked for in its queue and input box.

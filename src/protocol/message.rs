@@ -59,11 +59,11 @@ pub enum MessageState {
     Sending,
     /// The agent took it, and its record has yet to show it.
     Sent,
-    /// The agent's record shows it. Snapshots leave it out.
+    /// The agent's record shows it. Only `?again` puts it in a snapshot.
     Delivered,
     /// The agent does not have it, and will not read it.
     Returned,
-    /// Its last event. Snapshots leave it out.
+    /// Its last event. Only `?again` puts it in a snapshot.
     Dismissed,
     /// The agent may or may not read it. A later version's state reads as this too.
     #[serde(other)]

@@ -151,6 +151,8 @@ fn a_shell_that_was_opened_from_a_session_is_its_successors() {
     report("SessionEnd.other", "one", "");
     report("SessionStart.startup", "two", "clear");
     assert_eq!(shell("two"), first);
+    report("PostToolUse.Bash", "one", "");
+    report("SessionEnd.other", "one", "");
     let cleared = &browser.get("/v1/recent").ok()["sessions"][0];
     assert_eq!([&cleared["id"], &cleared["status"], &cleared["successor"]], ["one", "Cleared", "two"]);
 }

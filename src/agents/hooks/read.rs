@@ -4,26 +4,22 @@ use super::{HookPayload, Meaning};
 use crate::agents::tools::{self, ToolInput, ToolKind, Tools};
 use crate::agents::{digest, origin};
 use crate::protocol::hook::{Ask, Call, Event, Opening, Origin};
-use crate::protocol::limits::SUMMARY_CHARS;
 use crate::protocol::{Silence, Wait};
 use crate::sys::Result;
 use std::path::{Path, PathBuf};
 
 /// The session, as far as the payload and the usual variables describe it.
 pub fn origin(payload: &HookPayload) -> Result<Origin> {
-    Ok(Origin {
+    let mut origin = Origin {
         session: Some(payload.required("session_id")?),
         subagent: payload.optional("agent_id")?,
         transcript: payload.text("transcript_path").map(PathBuf::from),
         pane: origin::pane(),
         title: payload.text("session_title"),
-        // A prompt that starts with a tag is one that the agent has made for itself.
-        prompt: payload
-            .text("prompt")
-            .filter(|text| !text.starts_with('<'))
-            .map(|text| text.chars().take(SUMMARY_CHARS).collect()),
         ..origin::of(payload.agent, Path::new(&payload.text("cwd").unwrap_or_default()))
-    })
+    };
+    origin.note_prompt(&payload.text("prompt").unwrap_or_default());
+    Ok(origin)
 }
 
 /// A prompt's payload has no call id, so a call is identified by its input too.

@@ -119,6 +119,10 @@ impl plugin::Listener for OpenCodeListener {
             "message.updated" if payload.info.role == "assistant" => {
                 session.reply_changed(payload.info.agent, payload.info.finish)
             }
+            "part" => {
+                session.origin.note_prompt(&payload.text);
+                Vec::new()
+            }
             "text" => session.text_ended(payload.text),
             "session.status" => session.status(&payload.status),
             "session.error" => session.error(&payload.error),

@@ -49,7 +49,10 @@ pub static OPENCODE: Agent = Agent {
     program_folders: &[".opencode/bin"],
     config: ConfigFolder::Xdg("opencode"),
     guarded_paths: ".config/opencode .opencode$ .opencode/plugin .opencode/plugins opencode.json opencode.jsonc",
-    lacks: &[(Ability::Plans, "OpenCode has no prompt that carries a plan")],
+    lacks: &[
+        (Ability::Plans, "OpenCode has no prompt that carries a plan"),
+        (Ability::Successors, "OpenCode keeps a conversation open after /new"),
+    ],
     tools: TOOLS,
     wired_file: "plugins/reins.js",
     integration: Integration::Plugin(&Plugin {

@@ -146,11 +146,11 @@ function server({ client, directory, worktree }) {
   }
 
   /** Leaves out what streams, and tools' output. @param {any} part */
-  function onPart({ type, sessionID, tool, callID, state, text, time }) {
+  function onPart({ type, sessionID, tool, callID, state, text, time, synthetic }) {
     if (type === "text" && time?.end) relay.send("text", { sessionID, text });
     // A user's words, and a call's input, are news only to a chat.
     if ((type === "text" && !time) || (type === "tool" && state.status === "running" && !state.metadata)) {
-      relay.send("part", { sessionID });
+      relay.send("part", { sessionID, text: synthetic ? undefined : text });
     }
     if (type === "tool" && (state.status === "completed" || state.status === "error")) {
       if (allowOf(sessionID, callID)) allowed.delete(callID);

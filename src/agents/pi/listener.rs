@@ -38,6 +38,7 @@ struct PiEvent {
     failure: Option<PiMessage>,
     allowed: bool,
     title: Option<String>,
+    prompt: String,
     reply: PiMessage,
     aborted: bool,
     /// Whether the session has no message yet.
@@ -105,6 +106,10 @@ impl plugin::Listener for PiListener {
             }
             "session_start" if payload.is_empty => Event::Started,
             "session_start" => Event::Resumed,
+            "before_agent_start" => {
+                self.origin.note_prompt(&payload.prompt);
+                return Ok(Vec::new());
+            }
             "agent_start" => {
                 self.working = true;
                 Event::Working

@@ -10,6 +10,7 @@ const FORWARDED = {
   session_start: (_, { sessionManager }) => ({
     isEmpty: !sessionManager.getEntries().some((/** @type {any} */ entry) => entry.type === "message"),
   }),
+  before_agent_start: ({ prompt }) => ({ prompt }),
   agent_start: () => ({}),
   tool_execution_start: ({ toolName, toolCallId, args }) => ({ toolName, toolCallId, input: args }),
   tool_execution_end: ({ toolName, toolCallId, isError, result }) => ({

@@ -14,8 +14,8 @@ use std::sync::Arc;
 pub fn follow(call: &RouteCall, mut sink: Sink) {
     let daemon = call.daemon;
     let Ok(device) = call.actor() else { return };
-    let [present, once] =
-        ["present", "once"].map(|name| call.head.parameter(name).is_some_and(|value| value.is_empty()));
+    let [present, once, again] = ["present", "once", "again"]
+        .map(|name| call.head.parameter(name).is_some_and(|value| value.is_empty()));
     // Nobody may have looked for a long time, and the snapshot should not list the dead.
     probes::look(daemon, true);
     let (queue, events) = crossbeam_channel::bounded(limits::QUEUED_EVENTS);
@@ -26,7 +26,8 @@ pub fn follow(call: &RouteCall, mut sink: Sink) {
         }
         let id = state.inbox.connect(device.clone(), present, now);
         state.streams.insert(id, stream);
-        (id, state.inbox.snapshot(now))
+        let closed = state.inbox.closed_message_events().filter(|_| again);
+        (id, state.inbox.snapshot(now).into_iter().chain(closed).collect::<Vec<_>>())
     });
     let hello = Hello {
         stream: id,

@@ -76,6 +76,9 @@ pub fn adopt(daemon: &Daemon) {
 
 fn report(daemon: &Daemon, origin: &Origin, event: Event, peer: Option<u32>) -> Result<()> {
     let ((source, desk), event) = (desks::find(daemon, origin, peer)?, intake::event(event));
+    if daemon.hub.with(|state, _| state.inbox.is_after_end(&source, &event)) {
+        return Ok(());
+    }
     if matches!(event, Event::Ended) {
         // A headless run that fails ends at once, so its last turn is looked at before it is forgotten.
         daemon.hub.with(|state, now| desks::remember(state, &source, desk.clone(), now));

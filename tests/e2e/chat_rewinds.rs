@@ -83,7 +83,7 @@ fn codex_goes_on_in_a_new_file_after_each_rewind() {
     let session = converse(&desk, &mut phone, &["one", "two"]);
     let mut reader = Reader::open(&rig.home, &daemon, &session);
     let rewind = |last: &str, phone: &mut Phone| {
-        crate::codex::press_until(&desk, "Escape", "↵ rewind");
+        desk.press_until("Escape", "↵ rewind");
         desk.keys(&["Enter"]);
         until("the rewind to end", || {
             !desk.screen().contains(&format!("ECHO: {last}")) && desk.screen().contains(&format!("› {last}"))

@@ -9,7 +9,6 @@ use reins::sys::paths::Paths;
 use serde_json::{Value, json};
 use std::fs;
 use std::process::Command;
-use std::time::{Duration, Instant};
 
 const TOUCH: &str = r#"CALL exec_command {"cmd":"touch made","sandbox_permissions":"require_escalated","justification":"Make it?"}"#;
 const DIALOG: &str = "Would you like to run the following command?";
@@ -60,7 +59,7 @@ impl Rig {
     pub fn trust(&self) -> Tmux {
         let desk = Tmux::start(&self.home, &self.codex(&[]), (120, 50));
         desk.shows("2. Trust all and continue");
-        press_until(&desk, "Down", "› 2. Trust all");
+        desk.press_until("Down", "› 2. Trust all");
         desk.keys(&["Enter"]);
         until("the trust to be saved", || {
             self.home.read(&format!("{}/config.toml", self.folder)).contains("trusted_hash")
@@ -95,24 +94,11 @@ impl Rig {
     }
 }
 
-/// Codex drops keys that come just after it has drawn a new screen.
-pub fn press_until(desk: &Tmux, key: &str, effect: &str) {
-    let mut pressed = None::<Instant>;
-    until(effect, || {
-        let is_shown = desk.screen().contains(effect);
-        if !is_shown && pressed.is_none_or(|then| then.elapsed() > Duration::from_secs(1)) {
-            desk.keys(&[key]);
-            pressed = Some(Instant::now());
-        }
-        is_shown
-    });
-}
-
 /// Waits until the TUI takes input.
 pub fn ready(desk: Tmux) -> Tmux {
     desk.shows("Ask Codex");
-    press_until(&desk, "x", "› x");
-    press_until(&desk, "C-u", "Ask Codex");
+    desk.press_until("x", "› x");
+    desk.press_until("C-u", "Ask Codex");
     desk
 }
 

@@ -38,6 +38,7 @@ mod push_retries;
 mod requests;
 mod risk_flags;
 mod run;
+mod scenarios;
 mod service;
 mod sessions;
 mod setup;

@@ -254,7 +254,7 @@ fn a_first_message_waits_through_a_question_of_trust_and_a_restart() {
     let second = json!({"id": "b", "session": started["listed"], "text": "second words"});
     desk.home.browser(&daemon).0.post("/v1/send", &second).ok();
     let run = Tmux { socket: desk.home.join(".reins/runs").join(started["run"].as_str().unwrap()) };
-    crate::codex::press_until(&run, "Down", "› 2. Trust all");
+    run.press_until("Down", "› 2. Trust all");
     run.keys(&["Enter"]);
     let ended = phone.expect(json!({"type": "session", "id": started["listed"], "state": "ended"}));
     for id in ["a", "b"] {

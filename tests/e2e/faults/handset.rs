@@ -2,7 +2,6 @@
 
 use super::audit::{Audit, number_in};
 use super::crash;
-use super::proxy::Proxy;
 use crate::support::*;
 use crossbeam_channel::RecvTimeoutError;
 use fastrand::Rng;
@@ -28,13 +27,7 @@ pub struct Handset {
 impl Handset {
     pub fn pair(machine: &Home, sshd: &Sshd, rng: Rng) -> Self {
         let (home, link) = (Home::new(), Proxy::start());
-        link.lead_to(&sshd.port);
-        let port = link.port.to_string();
-        let flags =
-            ["pair", "--json", "--route", "127.0.0.1", "--ssh-port", &port, "--host-key", &sshd.host_key];
-        let offered = machine.run(&flags).json();
-        let Phone { process, .. } =
-            Phone::start(&home, &["connect", offered["link"].as_str().unwrap(), "--json"]);
+        let Phone { process, .. } = sshd.phone_through(&link, machine, &home);
         let (cards, shown) = Default::default();
         Self { process, link, home, cards, shown, unsent: Vec::new(), thaws: None, rng }
     }

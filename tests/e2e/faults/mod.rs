@@ -4,7 +4,6 @@ mod audit;
 mod clock;
 mod disk;
 mod handset;
-mod proxy;
 mod shortage;
 mod storm;
 mod writes;

@@ -207,7 +207,6 @@ impl Storm {
 
 #[test]
 fn only_given_verdicts_arrive_each_once_and_on_record_whatever_is_killed_frozen_or_stalled() {
-    let setting = |name, default| std::env::var(name).map_or(default, |text: String| text.parse().unwrap());
     let (seed, count, began) = (setting("FAULTS_SEED", 1), setting("FAULTS_COUNT", 200), Instant::now());
     let (home, mut rng) = (Home::new(), Rng::with_seed(seed));
     let (mut daemon, mut sshd) = (serve(&home), Sshd::start(&home, &[]));

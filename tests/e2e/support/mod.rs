@@ -9,6 +9,7 @@ mod namespace;
 mod phone;
 mod plugin;
 mod process;
+mod proxy;
 mod sshd;
 mod terminal;
 mod tmux;
@@ -23,6 +24,7 @@ pub use namespace::Namespace;
 pub use phone::Phone;
 pub use plugin::{Plugged, assert_installs_cleanly};
 pub use process::{Finished, Process};
+pub use proxy::Proxy;
 pub use sshd::Sshd;
 pub use terminal::Terminal;
 pub use tmux::Tmux;
@@ -51,6 +53,11 @@ pub fn path() -> String {
 /// The same, for a script that calls `reins`.
 pub fn path_with_reins() -> String {
     format!("{}:{}", REINS.strip_suffix("/reins").unwrap(), path())
+}
+
+/// The number in this environment variable, for a test that has a long form.
+pub fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap())
 }
 
 /// Waits until `probe` gives something, for what announces itself by no event.

@@ -1,6 +1,6 @@
 //! The real sshd on loopback, for one home.
 
-use super::{Home, Phone, Process, in_tests};
+use super::{Home, Phone, Process, Proxy, in_tests};
 use serde_json::Value;
 use std::process::Command;
 
@@ -35,6 +35,15 @@ impl Sshd {
     /// Pairs `reins connect --json`, run in the home `client`, with the machine in `home`.
     pub fn phone(&self, home: &Home, client: &Home) -> Phone {
         Phone::start(client, &["connect", self.pair(home, &[])["link"].as_str().unwrap(), "--json"])
+    }
+
+    /// The same, by way of `link`.
+    pub fn phone_through(&self, link: &Proxy, home: &Home, client: &Home) -> Phone {
+        link.lead_to(&self.port);
+        let port = link.port.to_string();
+        let flags =
+            ["pair", "--json", "--route", "127.0.0.1", "--ssh-port", &port, "--host-key", &self.host_key];
+        Phone::start(client, &["connect", home.run(&flags).json()["link"].as_str().unwrap(), "--json"])
     }
 
     /// Pairs a new key, `~/app`, as an SSH app would be.

@@ -1,6 +1,6 @@
 //! A terminal: a tmux server of its own, with one pane.
 
-use super::{Home, Process, TIMEOUT};
+use super::{Home, Process, TIMEOUT, until};
 use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -63,6 +63,20 @@ impl Tmux {
     /// Presses keys, by tmux's names for them.
     pub fn keys(&self, keys: &[&str]) {
         self.run(&[&["send-keys"], keys].concat());
+    }
+
+    /// Presses a key, and again each second until the screen has `effect`. Agents drop keys that come just
+    /// after they have drawn a new screen.
+    #[track_caller]
+    pub fn press_until(&self, key: &str, effect: &str) {
+        let mut pressed = None::<Instant>;
+        until(effect, || {
+            if pressed.is_none_or(|then| then.elapsed() > Duration::from_secs(1)) {
+                self.keys(&[key]);
+                pressed = Some(Instant::now());
+            }
+            self.screen().contains(effect)
+        });
     }
 
     /// Pastes text and presses Enter.

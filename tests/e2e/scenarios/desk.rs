@@ -1,0 +1,183 @@
+//! The real agent in its terminal, and the evidence of what it did: its screen, what its model received,
+//! and the files that its commands wrote. Nothing here reads reins.
+
+use super::drivers::{Driver, Screen};
+use super::steps::Task;
+use super::story::Turn;
+use crate::support::*;
+use serde_json::Value;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+/// A command that notes its start, and then runs until its turn may proceed.
+const JOB: &str = r#"echo started >>"$1"
+while [ -e "$1" ] && [ ! -e "${1%?}.go" ]; do sleep 0.1; done
+echo "output of ${1##*/}""#;
+
+/// Agents ignore keys for a dialog's first moments.
+const DIALOG_GUARD: Duration = Duration::from_millis(600);
+
+/// A screen that stays the same for this long shows no turn.
+const STILL_SCREEN: Duration = Duration::from_secs(3);
+
+pub struct Desk {
+    driver: &'static Driver,
+    pub terminal: Tmux,
+    jobs: PathBuf,
+    log: BufReader<File>,
+    unfinished_line: Vec<u8>,
+    pub requests: Vec<ModelRequest>,
+    _model: Model,
+}
+
+/// One request of a turn, as the model received it.
+#[derive(Debug)]
+pub struct ModelRequest {
+    /// The newest prompt, and the results since.
+    pub prompt: String,
+    pub results: Vec<String>,
+    /// The `say` words of all the user's messages in it.
+    pub words: Vec<String>,
+}
+
+/// Each word in `text` that is `prefix`, four digits and any letters.
+pub fn words(text: &str, prefix: &str) -> Vec<String> {
+    let word = |rest: &str| {
+        let end = rest.find(|c: char| !c.is_ascii_alphanumeric()).unwrap_or(rest.len());
+        rest.get(..4)?.parse::<u16>().ok().map(|_| format!("{prefix}{}", &rest[..end]))
+    };
+    text.split(prefix).skip(1).filter_map(word).collect()
+}
+
+impl Desk {
+    /// Wires the agent and starts it.
+    pub fn start(driver: &'static Driver, home: &Home) -> Self {
+        let (log, jobs) = (home.write("model.jsonl", ""), home.join("jobs"));
+        fs::create_dir(&jobs).unwrap();
+        home.script("tools/nl", JOB);
+        let (model, name) = (Model::start(home), driver.names[0]);
+        model.install_hooks(
+            home,
+            &["--agent", name, "--gate", if driver.is_gated() { "tools" } else { "prompts" }],
+        );
+        let mut agent = model.agent(name, home, &[]);
+        agent.env("PATH", format!("{}:/usr/bin:/bin", home.join("tools").display())).env("RIG_KEEP", "PATH");
+        let terminal = Tmux::start(home, &agent, (120, 50));
+        let (log, (unfinished_line, requests)) =
+            (BufReader::new(File::open(log).unwrap()), Default::default());
+        let desk = Self { driver, terminal, jobs, log, unfinished_line, requests, _model: model };
+        desk.go_through(driver.startup);
+        desk
+    }
+
+    fn go_through(&self, screens: &[Screen]) {
+        for Screen { shows, key, then } in screens {
+            self.terminal.shows(shows);
+            self.terminal.press_until(key, then);
+        }
+    }
+
+    /// The prompt that has the model do this turn's task.
+    pub fn prompt(&self, turn: &Turn) -> String {
+        let (word, (tool, input)) = (turn.word(), self.driver.shell);
+        let call = |job: &str| {
+            let file = self.jobs.join(job);
+            fs::write(&file, "").unwrap();
+            format!("\nCALL {tool} {}", input(&format!("../tools/nl {}", file.display())))
+        };
+        match turn.task {
+            Task::Reply => format!("hello {word}"),
+            Task::Think => format!("WAIT {} {word}", self.go_file(turn).display()),
+            Task::Fail => format!("FAIL 400 {word}"),
+            Task::Run(_) | Task::RunTwins => {
+                turn.calls.iter().fold(format!("run {word}"), |prompt, one| prompt + &call(&one.job))
+            }
+        }
+    }
+
+    fn go_file(&self, turn: &Turn) -> PathBuf {
+        self.jobs.join(format!("job{:04}.go", turn.number))
+    }
+
+    pub fn proceed(&self, turn: &Turn) {
+        fs::write(self.go_file(turn), "").unwrap();
+    }
+
+    /// Types in place of any draft: an agent that is stopped can put a prompt back in its input box.
+    pub fn say(&self, text: &str) {
+        self.terminal.keys(&["C-e", "C-u", "C-u", "C-u", "C-u", "C-u"]);
+        self.terminal.say(text);
+    }
+
+    /// Says a prompt that has `word` in it. An agent that has just drawn a new screen can drop the Enter.
+    pub fn submit(&mut self, prompt: &str, word: &str) {
+        self.say(prompt);
+        let mut still = (Instant::now(), String::new());
+        until("the model to receive the prompt", || {
+            let screen = self.terminal.screen();
+            self.read_model_log();
+            if screen != still.1 {
+                still = (Instant::now(), screen);
+            } else if self.heard(word).is_none() && still.0.elapsed() > STILL_SCREEN {
+                self.terminal.keys(&["Enter"]);
+                still.0 = Instant::now();
+            }
+            self.heard(word).is_some()
+        });
+    }
+
+    pub fn clear(&self) {
+        let (command, screens) = self.driver.clear;
+        self.say(command);
+        self.go_through(screens);
+        until("an empty conversation", || words(&self.terminal.screen(), "say").is_empty());
+    }
+
+    pub fn stop(&self) {
+        self.terminal.keys(&["Escape"]);
+        self.go_through(self.driver.confirm_stop);
+    }
+
+    /// The job that the screen asks about.
+    pub fn dialog(&self, screen: &str) -> Option<String> {
+        words(screen.rsplit_once(self.driver.dialog)?.1, "job").into_iter().next()
+    }
+
+    /// Answers the dialog with one key, and returns its job.
+    pub fn answer(&self, key: &str) -> String {
+        self.terminal.shows(self.driver.dialog);
+        // While its input box has a draft, Claude Code gives keys to that.
+        self.terminal.keys(&["C-u"]);
+        std::thread::sleep(DIALOG_GUARD);
+        let job = eventually("a dialog", || self.dialog(&self.terminal.screen()));
+        self.terminal.keys(&[key]);
+        job
+    }
+
+    /// How often this job has started.
+    pub fn starts(&self, job: &str) -> usize {
+        fs::read_to_string(self.jobs.join(job)).unwrap().lines().count()
+    }
+
+    /// Reads what the model has received since the last call. A request for a title is no turn.
+    pub fn read_model_log(&mut self) {
+        while self.log.read_until(b'\n', &mut self.unfinished_line).unwrap() > 0 {
+            if self.unfinished_line.ends_with(b"\n") {
+                let line: Value = serde_json::from_slice(&std::mem::take(&mut self.unfinished_line)).unwrap();
+                let texts = |name| serde_json::from_value::<Vec<String>>(line[name].clone()).unwrap();
+                if line["body"]["tools"][0].is_object() {
+                    let (prompt, words) =
+                        (text_of(&line["prompt"]), words(&texts("prompts").join(" "), "say"));
+                    self.requests.push(ModelRequest { prompt, results: texts("results"), words });
+                }
+            }
+        }
+    }
+
+    /// The newest request in which the model had this word.
+    pub fn heard(&self, word: &str) -> Option<&ModelRequest> {
+        self.requests.iter().rfind(|request| request.words.iter().any(|said| said == word))
+    }
+}

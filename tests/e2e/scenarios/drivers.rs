@@ -1,0 +1,133 @@
+//! How a person works each real agent's terminal interface, and what that agent does in return.
+//! A new agent needs a launcher in `tests/rigs`, a [`Driver`] here and its line in `mod.rs`.
+
+use reins::agents::{self, Ability, Agent};
+use serde_json::{Value, json};
+
+pub struct Driver {
+    /// The agents that it stands for. The first one is run.
+    pub names: &'static [&'static str],
+    /// From launch until it takes input.
+    pub startup: &'static [Screen],
+    /// The tool that runs a command, and an input for which the agent asks first.
+    pub shell: (&'static str, fn(&str) -> Value),
+    /// What the screen shows above the command in a permission prompt. Enter is yes and Escape is no.
+    pub dialog: &'static str,
+    /// What the screen shows during a turn.
+    pub busy: &'static str,
+    /// The keys that stop a turn, after the first Escape.
+    pub confirm_stop: &'static [Screen],
+    /// The command that starts a new conversation, and the screens that follow it.
+    pub clear: (&'static str, &'static [Screen]),
+    pub exit: &'static str,
+    /// Whether it asks about parallel calls one by one, and starts none before the last answer.
+    pub asks_in_turn: bool,
+    pub after_desk_no: Refusal,
+    pub after_phone_deny: Refusal,
+}
+
+/// Once the screen `shows` this, `key` is pressed until it shows `then`.
+pub struct Screen {
+    pub shows: &'static str,
+    pub key: &'static str,
+    pub then: &'static str,
+}
+
+/// What an agent does when one call is refused.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Refusal {
+    /// The model is told, and the other calls go on.
+    GoesOn,
+    /// The other prompts are rejected too. If there were any, the turn stops once its commands have ended.
+    RejectsTheRest,
+    /// The same, and the turn stops even if there were none.
+    StopsAfterCommands,
+    StopsAtOnce,
+}
+
+impl Driver {
+    pub fn agent(&self) -> &'static Agent {
+        agents::named(self.names[0]).unwrap()
+    }
+
+    pub fn can(&self, ability: Ability) -> bool {
+        self.agent().why_not(ability).is_none()
+    }
+
+    /// An agent with no prompts of its own runs with `--gate tools`.
+    pub fn is_gated(&self) -> bool {
+        !self.can(Ability::Approvals)
+    }
+}
+
+pub const CLAUDE: Driver = Driver {
+    names: &["claude"],
+    startup: &[Screen { shows: "? for shortcuts", key: "C-u", then: "❯" }],
+    // It asks about several commands at once only if it knows them to be read-only, as it does `nl`.
+    shell: ("Bash", |command| json!({"command": command.trim_start_matches("../tools/")})),
+    dialog: " Bash command",
+    busy: "esc to interrupt",
+    confirm_stop: &[],
+    clear: ("/clear", &[]),
+    exit: "/exit",
+    asks_in_turn: false,
+    after_desk_no: Refusal::StopsAtOnce,
+    after_phone_deny: Refusal::GoesOn,
+};
+
+pub const CODEX: Driver = Driver {
+    names: &["codex"],
+    startup: &[
+        Screen { shows: "2. Trust all and continue", key: "Down", then: "› 2. Trust all" },
+        Screen { shows: "› 2. Trust all", key: "Enter", then: "Ask Codex" },
+        Screen { shows: "Ask Codex", key: "x", then: "› x" },
+    ],
+    shell: ("exec_command", |command| {
+        json!({
+            "cmd": command,
+            "sandbox_permissions": "require_escalated",
+            "justification": "Run it?",
+            "yield_time_ms": 30_000,
+        })
+    }),
+    dialog: "Would you like to run the following command?",
+    busy: "esc to interrupt",
+    confirm_stop: &[],
+    clear: (
+        "/new",
+        &[Screen { shows: "Where should the new conversation", key: "Enter", then: "Ask Codex" }],
+    ),
+    exit: "/quit",
+    asks_in_turn: false,
+    after_desk_no: Refusal::StopsAtOnce,
+    after_phone_deny: Refusal::GoesOn,
+};
+
+/// OmO is OpenCode with one more plugin.
+pub const OPENCODE: Driver = Driver {
+    names: &["opencode", "omo"],
+    startup: &[Screen { shows: "Ask anything", key: "x", then: "┃  x" }],
+    shell: ("bash", |command| json!({"command": command})),
+    dialog: "Permission required",
+    busy: "esc interrupt",
+    confirm_stop: &[Screen { shows: "again to interrupt", key: "Escape", then: "" }],
+    clear: ("/new", &[]),
+    exit: "/exit",
+    asks_in_turn: false,
+    after_desk_no: Refusal::StopsAfterCommands,
+    after_phone_deny: Refusal::RejectsTheRest,
+};
+
+pub const PI: Driver = Driver {
+    names: &["pi"],
+    startup: &[Screen { shows: "[Extensions]", key: "x", then: "\nx" }],
+    shell: ("bash", |command| json!({"command": command})),
+    dialog: "Allow bash?",
+    busy: " Working ",
+    confirm_stop: &[],
+    clear: ("/new", &[]),
+    exit: "/quit",
+    asks_in_turn: true,
+    after_desk_no: Refusal::GoesOn,
+    after_phone_deny: Refusal::GoesOn,
+};

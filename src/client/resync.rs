@@ -3,7 +3,7 @@
 
 use super::received::{RawObject, ReceivedEvent};
 use super::state::MachineState;
-use crate::protocol::api::{Event, Resolved, State};
+use crate::protocol::api::{Event, Resolved, State, Turn};
 use crate::protocol::history::Entry;
 use crate::protocol::{MessageId, Outcome, RequestId, SessionId, limits};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -58,7 +58,8 @@ impl Resync {
                 push_bounded(&mut self.ended, resolved.clone());
             }
             Event::Message(message) if message.state.is_closed() => {
-                if !self.open_messages.remove(&message.id) && self.snapshot.is_some() {
+                let was_open = self.open_messages.remove(&message.id);
+                if !was_open && self.snapshot.is_some() {
                     return events;
                 }
             }
@@ -145,6 +146,11 @@ fn withdrawn(id: &RequestId) -> ReceivedEvent {
 fn ended(mut session: RawObject) -> ReceivedEvent {
     session.set("state", &State::Ended);
     // These described the state that it had.
+    session.set("turn", &Turn::Unknown);
+    session.set("activity", &());
+    session.set("waiting", &());
+    session.set("prompting", &false);
+    session.set("unread", &false);
     session.remove("status");
     session.remove("rank");
     ReceivedEvent::from_json(&session)

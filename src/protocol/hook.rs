@@ -75,7 +75,9 @@ impl Origin {
     /// Keeps the start of a prompt. One that starts with a tag is one that the agent has made for itself.
     pub fn note_prompt(&mut self, text: &str) {
         if !text.is_empty() && !text.starts_with('<') {
-            self.prompt = Some(text.chars().take(super::limits::SUMMARY_CHARS).collect());
+            // An agent can put a long paste between tags.
+            let lines = text.split_inclusive('\n').filter(|line| !line.starts_with('<'));
+            self.prompt = Some(lines.flat_map(str::chars).take(super::limits::SUMMARY_CHARS).collect());
         }
     }
 }

@@ -84,7 +84,6 @@ impl Desk {
         let (word, (tool, input)) = (turn.word(), self.driver.shell);
         let call = |job: &str| {
             let file = self.jobs.join(job);
-            fs::write(&file, "").unwrap();
             format!("\nCALL {tool} {}", input(&format!("../tools/nl {}", file.display())))
         };
         match turn.task {
@@ -95,6 +94,11 @@ impl Desk {
                 turn.calls.iter().fold(format!("run {word}"), |prompt, one| prompt + &call(&one.job))
             }
         }
+    }
+
+    /// Makes the files in which the turn's commands note their starts.
+    pub fn prepare(&self, turn: &Turn) {
+        turn.calls.iter().for_each(|call| fs::write(self.jobs.join(&call.job), "").unwrap());
     }
 
     fn go_file(&self, turn: &Turn) -> PathBuf {

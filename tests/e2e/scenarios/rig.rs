@@ -170,7 +170,9 @@ impl Rig {
     /// Returns the turn's prompt. A command that outlived the last turn ends during this one.
     fn begin_turn(&mut self, task: Task, is_from_phone: bool) -> String {
         self.proceed();
-        self.desk.prompt(self.story.begin_turn(task, is_from_phone))
+        let turn = self.story.begin_turn(task, is_from_phone);
+        self.desk.prepare(turn);
+        self.desk.prompt(turn)
     }
 
     fn proceed(&mut self) {

@@ -101,12 +101,10 @@ impl Rig {
         // Branches are numbered as they are made, and a session may show one that came after its turn.
         require!(line["branch"].as_str() >= Some(&turn.branch), "the branch is {} in {line}", turn.branch);
         let turns = self.story.turns.iter().filter(|other| other.conversation == turn.conversation);
-        let mut prompts = turns.filter_map(|turn| {
-            let word = turn.word();
-            self.desk.requests.iter().map(|request| &request.prompt).find(|prompt| prompt.contains(&word))
-        });
+        let message = |turn: &Turn| turn.interjection.as_ref().map(|word| format!("also {word}"));
+        let mut prompts = turns.flat_map(|turn| [self.desk.prompt(turn)].into_iter().chain(message(turn)));
         let title = text_of(&line["title"]);
-        let is_its_own = title == "Scripted title" || prompts.any(|prompt| starts(prompt, &title));
+        let is_its_own = title == "Scripted title" || prompts.any(|prompt| starts(&prompt, &title));
         require!(is_its_own, "the title is neither the model's nor a prompt: {line}");
         Ok(())
     }
@@ -120,7 +118,7 @@ impl Rig {
     /// The conversation before a clear leads to this one, and no earlier one seems to be at work.
     fn check_predecessor(&self, id: &str) -> Result<(), Difference> {
         for (_, other) in self.picture.sessions.iter().filter(|(other, _)| *other != id) {
-            require!(other["state"] != "running" && other["state"] != "needs_you", "it is over: {other}");
+            require!(other["turn"] != "running" && other["prompting"] == false, "it is over: {other}");
         }
         let [.., Some(earlier), _] = &self.story.sessions[..] else { return Ok(()) };
         let shown = &self.picture.sessions[earlier];

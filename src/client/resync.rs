@@ -3,9 +3,10 @@
 
 use super::received::{RawObject, ReceivedEvent};
 use super::state::MachineState;
-use crate::protocol::api::{Event, Resolved, State, Turn};
+use crate::protocol::api::{Event, Resolved, State};
 use crate::protocol::history::Entry;
 use crate::protocol::{MessageId, Outcome, RequestId, SessionId, limits};
+use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
@@ -146,13 +147,14 @@ fn withdrawn(id: &RequestId) -> ReceivedEvent {
 fn ended(mut session: RawObject) -> ReceivedEvent {
     session.set("state", &State::Ended);
     // These described the state that it had.
-    session.set("turn", &Turn::Unknown);
-    session.set("activity", &());
-    session.set("waiting", &());
-    session.set("prompting", &false);
-    session.set("unread", &false);
-    session.remove("status");
-    session.remove("rank");
+    for name in ["status", "rank", "turn", "unread"] {
+        session.remove(name);
+    }
+    for (name, none) in [("activity", Value::Null), ("waiting", Value::Null), ("prompting", false.into())] {
+        if session.get(name).is_some() {
+            session.set(name, &none);
+        }
+    }
     ReceivedEvent::from_json(&session)
 }
 

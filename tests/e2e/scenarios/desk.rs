@@ -19,8 +19,8 @@ echo "output of ${1##*/}""#;
 /// Agents ignore keys for a dialog's first moments.
 const DIALOG_GUARD: Duration = Duration::from_millis(600);
 
-/// A screen that stays the same for this long shows no turn.
-const STILL_SCREEN: Duration = Duration::from_secs(3);
+/// A key that has had no effect for this long was dropped.
+const KEY_LOST: Duration = Duration::from_secs(5);
 
 pub struct Desk {
     driver: &'static Driver,
@@ -124,7 +124,7 @@ impl Desk {
             self.read_model_log();
             if screen != still.1 {
                 still = (Instant::now(), screen);
-            } else if self.heard(word).is_none() && still.0.elapsed() > STILL_SCREEN {
+            } else if self.heard(word).is_none() && still.0.elapsed() > KEY_LOST {
                 self.terminal.keys(&["Enter"]);
                 still.0 = Instant::now();
             }
@@ -156,7 +156,18 @@ impl Desk {
         self.terminal.keys(&["C-u"]);
         std::thread::sleep(DIALOG_GUARD);
         let job = eventually("a dialog", || self.dialog(&self.terminal.screen()));
-        self.terminal.keys(&[key]);
+        let (starts, mut pressed) = (self.starts(&job), None::<Instant>);
+        until("the dialog to take the key", || {
+            // The next dialog can look the same, and where nothing has started yet, nothing tells them apart.
+            let is_taken = (self.driver.asks_in_turn && pressed.is_some())
+                || self.starts(&job) > starts
+                || self.dialog(&self.terminal.screen()).as_ref() != Some(&job);
+            if !is_taken && pressed.is_none_or(|then| then.elapsed() > KEY_LOST) {
+                self.terminal.keys(&[key]);
+                pressed = Some(Instant::now());
+            }
+            is_taken && pressed.is_some()
+        });
         job
     }
 

@@ -277,6 +277,12 @@ impl Inbox {
         self.track(source, now);
     }
 
+    /// Notes a branch that no hook has told of.
+    pub fn set_branch(&mut self, id: &SessionId, branch: String, now: Now) {
+        self.sessions.get_mut(id).into_iter().for_each(|session| session.own.branch = Some(branch.clone()));
+        self.publish(Some(id), now);
+    }
+
     /// Says why no message can be sent to a session, if none can.
     pub fn set_no_send(&mut self, id: &SessionId, no_send: Option<String>, now: Now) {
         let Some(session) = self.sessions.get_mut(id).filter(|session| session.own.no_send != no_send) else {

@@ -11,6 +11,10 @@ pub fn describe(origin: &mut Origin) {
     (origin.branch, origin.worktree) = find(&origin.cwd).unwrap_or_default();
 }
 
+pub fn branch(folder: &Path) -> Option<String> {
+    find(folder)?.0
+}
+
 fn find(folder: &Path) -> Option<(Option<String>, Option<String>)> {
     let text = |path: &Path| Some(file::read_text(path, PATH_BYTES).ok()??.trim().to_owned());
     let (root, entry) =

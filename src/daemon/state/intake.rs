@@ -13,7 +13,7 @@ use serde_json::{Map, Value};
 use std::path::Path;
 use std::sync::Arc;
 
-fn line(text: &str) -> String {
+pub fn line(text: &str) -> String {
     card::line(text, SUMMARY_CHARS)
 }
 

@@ -1,8 +1,9 @@
 //! The sessions on disk, so that a restart changes no state.
 
-use super::Daemon;
-use super::desks::Desks;
+use super::desks::{Desk, Desks};
+use super::{Daemon, intake};
 use crate::inbox::StoredSessions;
+use crate::shim::checkout;
 use crate::sys::{lock, stored};
 use serde::{Deserialize, Serialize};
 use std::sync::Mutex;
@@ -26,8 +27,13 @@ impl Daemon {
         let loaded =
             stored::load(&self.paths.sessions(), VERSION).inspect_err(|error| log::error!("{error}"));
         let SessionFile { sessions, desks } = loaded.unwrap_or_default();
+        // A branch comes with each hook, and no daemon has heard those meanwhile.
+        let branch = |desk: &Desk| checkout::branch(desk.checkout()).as_deref().map(intake::line);
+        let branches: Vec<_> =
+            desks.iter().filter_map(|(id, desk)| Some((id.clone(), branch(desk)?))).collect();
         self.hub.with(|state, now| {
             state.inbox.restore(sessions, now);
+            branches.into_iter().for_each(|(id, branch)| state.inbox.set_branch(&id, branch, now));
             state.desks = desks;
             state.desks.retain(|session| state.inbox.session(session).is_some());
         });

@@ -64,6 +64,7 @@ const ROWS: &[Row] = &[
         ..row("a prompt is answerable after restarts", restarts!([Type(Run(1))], [Allow(0), Proceed]))
     },
     row("a turn ends with no daemon", &[Type(Run(1)), Break(Kill), DeskYes, Proceed, Restore]),
+    row("a branch and a turn with no daemon", &[Type(Reply), Break(Term), SwitchBranch, Type(Reply), Restore]),
     row("a cut link", &[Type(Run(1)), Break(Link), Restore, Allow(0), Break(Link), Proceed, Restore]),
     row("a message is read with no phone", &[Type(Think), Interject, Break(Link), Proceed, Restore]),
     row("a prompt with no phone", &[Type(Reply), Break(Link), Type(Run(1)), Restore, DeskNo]),
@@ -78,7 +79,7 @@ pub fn run(driver: &'static Driver) {
         let mut needs = row.steps.iter().filter_map(|step| step.needs()).chain(row.needs);
         if let Some(reason) = needs.find_map(|ability| agent.why_not(ability)) {
             // The test runner hides what `eprintln!` prints.
-            writeln!(std::io::stderr(), "{} skips \"{}\": {reason}", agent.label, row.name).unwrap();
+            let _ = writeln!(std::io::stderr(), "{} skips \"{}\": {reason}", agent.label, row.name);
             continue;
         }
         let mut rig = shared.take().unwrap_or_else(|| Rig::start(driver));

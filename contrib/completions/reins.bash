@@ -46,6 +46,9 @@ _reins() {
             reins,install-hooks)
                 cmd="reins__subcmd__install__subcmd__hooks"
                 ;;
+            reins,join)
+                cmd="reins__subcmd__join"
+                ;;
             reins,log)
                 cmd="reins__subcmd__log"
                 ;;
@@ -101,7 +104,7 @@ _reins() {
 
     case "${cmd}" in
         reins)
-            opts="-h -V --help --version setup demo serve install-hooks uninstall-hooks hook agents pair devices revoke connect inbox push run away ask release log doctor version"
+            opts="-h -V --help --version setup demo serve install-hooks uninstall-hooks hook agents pair join devices revoke connect inbox push run away ask release log doctor version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -298,6 +301,32 @@ _reins() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        reins__subcmd__join)
+            opts="-p -h --port --reverse --name --json --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --port)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -p)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --name)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         reins__subcmd__log)
             opts="-n -f -h --lines --since --follow --json --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
@@ -325,7 +354,7 @@ _reins() {
             return 0
             ;;
         reins__subcmd__pair)
-            opts="-h --ssh-app --key --url --tailscale --funnel --local-port --name --expires --route --ssh-port --host-key --json --help"
+            opts="-h --ssh-app --key --url --tailscale --funnel --local-port --name --expires --route --ssh-port --host-key --json --machine --gateway --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

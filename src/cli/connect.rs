@@ -63,7 +63,7 @@ pub fn run(args: &ConnectArgs) -> Result<()> {
         return forget(&paths, machine, args.view.json);
     }
     if let Some(link) = &args.link {
-        let link = obtain(&paths, link, args.port)?;
+        let link = obtain(&paths, link, args.port, &[])?;
         let name = args.name.clone().or_else(|| devices::valid_name(&sys::hostname()).ok());
         let SavedMachine { name, .. } = claim::claim(&paths, &link, name.as_deref().unwrap_or("terminal"))?;
         if !args.view.json {
@@ -101,10 +101,10 @@ fn this_machine(paths: &Paths, saved: &[SavedMachine], others: &[Endpoint]) -> O
     saved.iter().all(|machine| machine.id != id).then_some(local)
 }
 
-/// The link that the argument is, or leads to.
-fn obtain(paths: &Paths, argument: &str, port: Option<u16>) -> Result<Link> {
+/// The link that the argument is, or leads to. `flags` are for a host's `reins pair`.
+pub fn obtain(paths: &Paths, argument: &str, port: Option<u16>, flags: &[&str]) -> Result<Link> {
     if argument != "-" && !argument.contains('/') {
-        return Login::new(paths, argument, port)?.ask_for_link(&[]);
+        return Login::new(paths, argument, port)?.ask_for_link(flags);
     }
     if port.is_some() {
         return Err(Error::fixed("--port goes with a host", "a link names its own port"));

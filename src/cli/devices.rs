@@ -9,7 +9,7 @@ use crate::sys::paths::Paths;
 use crate::sys::{Result, clock};
 use serde::Serialize;
 
-/// List paired devices
+/// List paired devices, gateways and joined machines
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  reins devices --json | jq -r '.devices[].id'")]
 pub struct DevicesArgs {
@@ -34,6 +34,9 @@ struct DeviceRow {
 fn list(device: Device, status: Option<&Status>) -> DeviceRow {
     let state = match status.and_then(|status| status.presence_of(&device.id)) {
         _ if !device.is_paired() => "pending",
+        None if status.and_then(|status| status.link_to(&device.id)).is_some_and(|link| link.online) => {
+            "connected"
+        }
         None => "offline",
         Some(false) => "connected",
         Some(true) => "attached",
@@ -56,6 +59,8 @@ pub fn run(args: &DevicesArgs) -> Result<()> {
         let row = |device: DeviceRow| {
             let link = match device.kind {
                 DeviceKind::Connect => "reins connect".into(),
+                DeviceKind::Machine => "joined this machine".into(),
+                DeviceKind::Gateway => "gateway of this machine".into(),
                 DeviceKind::Key => "SSH app".into(),
                 DeviceKind::Browser => device.url.unwrap_or_default(),
             };

@@ -11,6 +11,7 @@ mod forced_command;
 mod hook;
 mod inbox;
 mod install_hooks;
+mod join;
 mod log;
 mod out;
 mod pair;
@@ -60,6 +61,7 @@ enum CliCommand {
     Hook(hook::HookArgs),
     Agents(agents::AgentsArgs),
     Pair(pair::PairArgs),
+    Join(join::JoinArgs),
     Devices(devices::DevicesArgs),
     Revoke(revoke::RevokeArgs),
     Connect(connect::ConnectArgs),
@@ -98,6 +100,7 @@ fn run(matches: &ArgMatches, stored: &StoredSettings) -> Result<ExitCode> {
         CliCommand::UninstallHooks(args) => install_hooks::uninstall(&args)?,
         CliCommand::Hook(args) => hook::run(&args),
         CliCommand::Pair(args) => pair::run(args)?,
+        CliCommand::Join(args) => join::run(&args)?,
         CliCommand::Devices(args) => devices::run(&args)?,
         CliCommand::Revoke(args) => revoke::run(&args)?,
         CliCommand::Push(args) => return push::run(args),

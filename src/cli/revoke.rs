@@ -9,7 +9,7 @@ use crate::push::registry::Registry;
 use crate::sys::paths::Paths;
 use crate::sys::{Context, Error, Result};
 
-/// Remove a paired device
+/// Remove a paired device, a gateway or a joined machine
 ///
 /// Its key line and its push registration go too, and its connections are closed.
 #[derive(clap::Args)]

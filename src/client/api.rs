@@ -7,9 +7,10 @@ use crate::protocol::{DeviceId, limits};
 use crate::sys::paths::Paths;
 use crate::sys::wire::{self, Wire};
 use crate::sys::{Context, Error, Result};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufReader, ErrorKind, Read, Write};
 
 const LOST: &str = "the link to the daemon was lost";
 
@@ -41,16 +42,27 @@ impl From<ApiError> for Error {
 pub struct Api {
     wire: BufReader<Wire>,
     bearer: Option<Secret>,
+    /// The joined machine that calls are for, if they are not for the daemon itself.
+    joined: Option<DeviceId>,
 }
 
 impl Api {
     pub fn new(wire: Wire, bearer: Option<Secret>) -> Self {
-        Self { wire: BufReader::new(wire), bearer }
+        Self { wire: BufReader::with_capacity(1 << 16, wire), bearer, joined: None }
+    }
+
+    /// The same connection, for a machine that has joined this one.
+    pub fn to_joined(self, machine: &DeviceId) -> Self {
+        Self { joined: Some(machine.clone()), ..self }
     }
 
     /// Connects to this user's own daemon, with `device`'s rights or else the owner's.
     pub fn local(paths: &Paths, device: Option<DeviceId>) -> Result<Self, ApiError> {
-        Ok(Self { wire: channel::open_api(paths, device)?.map_err(ApiError::Refused)?, bearer: None })
+        Ok(Self {
+            wire: channel::open_api(paths, device)?.map_err(ApiError::Refused)?,
+            bearer: None,
+            joined: None,
+        })
     }
 
     pub fn get<T: DeserializeOwned>(&mut self, path: &str) -> Result<T, ApiError> {
@@ -79,11 +91,19 @@ impl Api {
     /// Turns the connection into the stream at `path`.
     pub fn stream(mut self, path: &str) -> Result<Events, ApiError> {
         self.exchange("GET", path, &[])?;
-        Ok(Events(BufReader::with_capacity(1 << 16, self.wire)))
+        Ok(Events(self.wire))
     }
 
     /// Sends a request and reads the head of a successful response. Returns its body's length.
     fn exchange(&mut self, method: &str, path: &str, body: &[u8]) -> Result<usize, ApiError> {
+        let path = match &self.joined {
+            Some(id) => path.replacen(
+                "/v1/",
+                &format!("/v1/joined/{}/", utf8_percent_encode(&id.0, NON_ALPHANUMERIC)),
+                1,
+            ),
+            None => path.into(),
+        };
         let mut head =
             format!("{method} {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {}\r\n", body.len());
         if let Some(bearer) = &self.bearer {
@@ -93,14 +113,9 @@ impl Api {
         // One write: a second would wait on sshd's Nagle timer.
         self.wire.get_mut().write_all(&[head.as_bytes(), b"\r\n", body].concat()).context(LOST)?;
 
-        let head = wire::read_head(&mut self.wire, limits::HEAD_BYTES).context(LOST)?;
-        let mut headers = [httparse::EMPTY_HEADER; limits::HEADERS];
-        let mut response = httparse::Response::new(&mut headers);
-        response.parse(&head).context("the peer is not a reins daemon")?;
-        let length =
-            response.headers.iter().find(|header| header.name.eq_ignore_ascii_case("content-length"));
-        let length = length.and_then(|header| str::from_utf8(header.value).ok()?.parse().ok()).unwrap_or(0);
-        match response.code {
+        let (status, length) = wire::read_response_head(&mut self.wire, limits::HEAD_BYTES).context(LOST)?;
+        let length = length.unwrap_or(0);
+        match status {
             Some(200) => Ok(length),
             _ => Err(ApiError::Refused(self.read_body(length)?)),
         }
@@ -118,7 +133,7 @@ impl Api {
 }
 
 /// An open event stream.
-pub struct Events(BufReader<BufReader<Wire>>);
+pub struct Events(BufReader<Wire>);
 
 impl Events {
     /// The next event. Fails once the link has ended, or has been silent for too long.
@@ -128,27 +143,14 @@ impl Events {
 
     /// As [`Self::receive`], for a stream of any kind.
     pub fn receive_json(&mut self) -> Result<Vec<u8>> {
-        let mut line = Vec::new();
-        loop {
-            // The deadline restarts with each piece, so a large card may take its time on a slow link.
-            self.0.get_mut().get_mut().set_timeout(limits::LINK_SILENCE);
-            let piece = self.0.fill_buf().context(LOST)?;
-            if piece.is_empty() || line.len() > 4 * limits::FRAME_BYTES {
-                return Err(LOST.into());
-            }
-            let available = piece.len() as u64;
-            self.0.by_ref().take(available).read_until(b'\n', &mut line).context(LOST)?;
-            if line.ends_with(b"\n") {
-                match line.strip_prefix(b"data:") {
-                    Some(json) => return Ok(json.to_vec()),
-                    None => line.clear(),
-                }
-            }
+        match wire::read_event_data(&mut self.0, 4 * limits::FRAME_BYTES, limits::LINK_SILENCE) {
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => Err(LOST.into()),
+            data => data.context(LOST),
         }
     }
 
     /// The connection, so that another thread can close it.
     pub fn wire(&self) -> &Wire {
-        self.0.get_ref().get_ref()
+        self.0.get_ref()
     }
 }

@@ -3,12 +3,13 @@
 use super::LinkError;
 use super::api::{Api, ApiError};
 use super::machines::{self, SavedMachine};
-use crate::pairing::Secret;
+use crate::pairing::{Secret, Token};
 use crate::protocol::DeviceId;
 use crate::ssh::Tunnel;
 use crate::sys::paths::Paths;
 use crate::sys::{self, Result};
 use serde::de::IgnoredAny;
+use std::sync::Arc;
 
 /// A machine to hold a link to.
 pub struct Endpoint {
@@ -25,6 +26,8 @@ enum EndpointKind {
 pub(super) enum Connector {
     Local(Paths, Option<DeviceId>),
     Remote(Tunnel, Secret),
+    /// Through a gateway, which has this id for it.
+    Joined(Arc<Connector>, DeviceId),
 }
 
 impl Endpoint {
@@ -38,6 +41,13 @@ impl Endpoint {
         named
             .map(|(name, saved)| Self { name, kind: EndpointKind::Remote(Box::new(saved.clone())) })
             .collect()
+    }
+
+    pub(super) fn machine_id(&self) -> Option<String> {
+        match &self.kind {
+            EndpointKind::Local(paths, _) => Some(Token::load(paths).ok()??.id()),
+            EndpointKind::Remote(saved) => Some(saved.id.clone()),
+        }
     }
 
     /// Asks the daemon to remove this device.
@@ -69,6 +79,7 @@ impl Connector {
     pub fn api(&self) -> Result<Api, ApiError> {
         match self {
             Self::Local(paths, device) => Api::local(paths, device.clone()),
+            Self::Joined(gateway, id) => Ok(gateway.api()?.to_joined(id)),
             Self::Remote(tunnel, secret) => Ok(Api::new(tunnel.connect()?, Some(secret.clone()))),
         }
     }

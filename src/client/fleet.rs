@@ -3,11 +3,13 @@
 
 use super::LinkError;
 use super::endpoint::{Connector, Endpoint};
+use super::joined::Via;
 use super::received::ReceivedEvent;
 use super::resync::Resync;
 use super::sender::{Post, ReplySender, SenderTask};
 use crate::protocol::api::{Code, Event, Refusal};
 use crate::protocol::limits;
+use crate::protocol::link::JoinedMachine;
 use crate::sys::wire::Wire;
 use crate::sys::{self, Error, Result, clock};
 use crossbeam_channel::{Sender, unbounded};
@@ -36,6 +38,10 @@ pub trait Observer: Send + Sync {
 
     fn link(&self, machine: usize, link: &LinkState);
 
+    /// Gives the next number to a machine that has joined one of the others. Returns whether it is wanted.
+    /// It must not block.
+    fn add_machine(&self, name: &str) -> bool;
+
     /// Every machine has refused.
     fn all_refused(&self, cause: Error);
 
@@ -52,6 +58,26 @@ pub(super) struct LinkedMachine {
     /// Whether `resync` knows something that the observer has yet to take.
     pub is_delivering: bool,
     connection: Option<LiveLink>,
+    /// Its id, if it is reached directly.
+    pub id: Option<String>,
+    /// Its gateway, if it is not.
+    pub via: Option<Via>,
+    /// The machines that have joined it.
+    pub joined: Vec<JoinedMachine>,
+}
+
+impl LinkedMachine {
+    pub fn new(name: String, id: Option<String>, via: Option<Via>) -> Self {
+        Self { name, id, via, ..Self::default() }
+    }
+
+    pub fn connector(&self) -> Option<Arc<Connector>> {
+        self.connection.as_ref().map(|connection| connection.connector.clone())
+    }
+
+    pub fn disconnect(&self) {
+        self.connection.iter().for_each(|connection| connection.events.close());
+    }
 }
 
 struct LiveLink {
@@ -60,11 +86,11 @@ struct LiveLink {
     events: Wire,
 }
 
-struct FleetState {
+pub(super) struct FleetState {
     /// Emptied when the fleet is dropped.
     machines: Mutex<Vec<LinkedMachine>>,
-    changed: Condvar,
-    observer: Arc<dyn Observer>,
+    pub changed: Condvar,
+    pub observer: Arc<dyn Observer>,
 }
 
 /// The links. Dropping it ends them.
@@ -73,12 +99,14 @@ pub struct Fleet(Arc<FleetState>);
 impl Fleet {
     pub fn start(endpoints: Vec<Endpoint>, observer: Arc<dyn Observer>) -> Self {
         let machine =
-            |endpoint: &Endpoint| LinkedMachine { name: endpoint.name.clone(), ..LinkedMachine::default() };
+            |endpoint: &Endpoint| LinkedMachine::new(endpoint.name.clone(), endpoint.machine_id(), None);
         let machines = Mutex::new(endpoints.iter().map(machine).collect());
         let shared = Arc::new(FleetState { machines, changed: Condvar::new(), observer });
-        for (index, endpoint) in endpoints.into_iter().enumerate() {
+        for (index, mut endpoint) in endpoints.into_iter().enumerate() {
             let shared = shared.clone();
-            thread::spawn(move || shared.keep_linked(index, endpoint));
+            thread::spawn(move || {
+                shared.keep_linked(index, limits::RECONNECT_PAUSE[1], || endpoint.connector())
+            });
         }
         Self(shared)
     }
@@ -118,17 +146,14 @@ impl Fleet {
 
     /// The way to a machine, while its link is up.
     pub(super) fn connector(&self, machine: usize) -> Option<Arc<Connector>> {
-        self.0.lock()[machine].connection.as_ref().map(|connection| connection.connector.clone())
+        self.0.lock()[machine].connector()
     }
 }
 
 impl Drop for Fleet {
     fn drop(&mut self) {
-        self.0
-            .lock()
-            .drain(..)
-            .filter_map(|machine| machine.connection)
-            .for_each(|connection| connection.events.close());
+        self.0.lock().drain(..).for_each(|machine| machine.disconnect());
+        self.0.changed.notify_all();
     }
 }
 
@@ -147,7 +172,7 @@ pub(super) fn all_refused(machines: &[LinkedMachine]) -> Option<Error> {
 }
 
 impl FleetState {
-    fn lock(&self) -> MutexGuard<'_, Vec<LinkedMachine>> {
+    pub fn lock(&self) -> MutexGuard<'_, Vec<LinkedMachine>> {
         sys::lock(&self.machines)
     }
 
@@ -156,26 +181,33 @@ impl FleetState {
         self.lock().get_mut(index).map(act)
     }
 
-    fn set_link(&self, index: usize, link: LinkState) {
+    fn set_link(self: &Arc<Self>, index: usize, link: LinkState) {
         // The observer is told first, since whoever waits for the change may end the process.
         if self.with(index, |machine| machine.link != link) == Some(true) {
             self.observer.link(index, &link);
             self.with(index, |machine| machine.link = link);
-            self.changed.notify_all();
+            self.sync_joined();
         }
     }
 
-    fn keep_linked(&self, index: usize, mut endpoint: Endpoint) {
+    pub fn keep_linked(
+        self: &Arc<Self>,
+        index: usize,
+        longest: Duration,
+        mut connect: impl FnMut() -> Result<Connector, LinkError>,
+    ) {
         let mut last_up = clock::now();
         while self.with(index, |_| ()).is_some() {
-            let Err(error) = self.follow(index, &mut endpoint) else { return };
+            let Err(error) = connect().and_then(|connector| self.follow(index, connector)) else { return };
             let was_up = self
                 .with(index, |machine| machine.connection.take().is_some() && machine.link == LinkState::Up);
             if was_up == Some(true) {
                 last_up = clock::now();
             }
             match error {
-                LinkError::Transient(cause) => self.set_link(index, LinkState::Down(cause)),
+                LinkError::Transient(cause) | LinkError::Unreachable(cause) => {
+                    self.set_link(index, LinkState::Down(cause))
+                }
                 LinkError::Fatal(cause) => {
                     self.set_link(index, LinkState::Refused(cause));
                     let cause = all_refused(&self.lock());
@@ -186,7 +218,7 @@ impl FleetState {
                 }
             }
             // The pause grows with the outage, so a short one is over soon after its cause is.
-            let [shortest, longest] = limits::RECONNECT_PAUSE;
+            let [shortest, _] = limits::RECONNECT_PAUSE;
             thread::sleep(((clock::now() - last_up) / 4).clamp(shortest, longest));
         }
     }
@@ -202,9 +234,9 @@ impl FleetState {
         Some(())
     }
 
-    /// Connects, and passes events on until the link fails or the fleet is dropped.
-    fn follow(&self, index: usize, endpoint: &mut Endpoint) -> Result<(), LinkError> {
-        let connector = Arc::new(endpoint.connector()?);
+    /// Passes events on until the link fails or the fleet is dropped.
+    fn follow(self: &Arc<Self>, index: usize, connector: Connector) -> Result<(), LinkError> {
+        let connector = Arc::new(connector);
         let api = connector.api()?;
         let mut events = connector.api()?.events(self.observer.is_present())?;
         let mut received = events.receive()?;
@@ -221,6 +253,7 @@ impl FleetState {
             machine.connection = Some(LiveLink { connector, outgoing: outgoing.clone(), events: wire })
         });
 
+        let mut lists_joined = false;
         loop {
             let ack = match &received.event {
                 Event::Request(request) => {
@@ -233,6 +266,14 @@ impl FleetState {
                 _ => None,
             };
             let is_ready = matches!(received.event, Event::Ready);
+            match &received.event {
+                Event::Joined { machines } => {
+                    lists_joined = true;
+                    self.set_joined(index, machines.clone());
+                }
+                Event::Ready if !lists_joined => self.set_joined(index, Vec::new()),
+                _ => {}
+            }
 
             if self.pass_on(index, received).is_none() {
                 return Ok(());

@@ -11,12 +11,13 @@ use crate::protocol::SessionId;
 use crate::protocol::api::{Answer, Event, Reply};
 use crate::protocol::message::NewMessage;
 use crate::protocol::{RequestId, limits};
-use crate::sys::{Context, Error, Result, clock};
+use crate::sys::{Context, Error, Result, clock, lock};
 use crossbeam_channel::{Receiver, Sender, unbounded};
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use std::io::{self, BufRead, BufWriter, ErrorKind, Read, Write};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
@@ -30,7 +31,7 @@ enum InputLine {
 
 /// Standard output.
 pub(super) struct JsonLines {
-    names: Vec<String>,
+    names: Mutex<Vec<String>>,
     present: bool,
     end: Sender<Result<()>>,
 }
@@ -47,7 +48,7 @@ impl JsonLines {
     /// The receiver learns when, and how, the client is to end.
     pub fn new(endpoints: &[Endpoint], present: bool) -> (Arc<Self>, Receiver<Result<()>>) {
         let (end, ended) = unbounded();
-        let names = endpoints.iter().map(|endpoint| endpoint.name.clone()).collect();
+        let names = Mutex::new(endpoints.iter().map(|endpoint| endpoint.name.clone()).collect());
         (Arc::new(Self { names, present, end }), ended)
     }
 
@@ -135,9 +136,13 @@ impl JsonLines {
     ) {
         // A line that was piped in can be here before the snapshot that it refers to.
         let enough = |machines: &[LinkedMachine]| machines.iter().any(&knows) || fleet::all_tried(machines);
-        let machine = fleet.wait(limits::LINK_SILENCE, enough).iter().position(&knows);
+        let machines = fleet.wait(limits::LINK_SILENCE, enough);
+        // A machine that is both paired and joined is known twice.
+        let connected = machines.iter().position(|machine| knows(machine) && machine.connector().is_some());
+        let machine = connected.or_else(|| machines.iter().position(&knows));
+        drop(machines);
         // A lone machine can give a better reason than that the id is unknown.
-        let Some(machine) = machine.or((self.names.len() == 1).then_some(0)) else {
+        let Some(machine) = machine.or((lock(&self.names).len() == 1).then_some(0)) else {
             return self.refuse(id, "no connected machine knows that id");
         };
         let (lines, id, underway) = (self.clone(), id.to_owned(), underway.clone());
@@ -161,15 +166,21 @@ fn finish(fleet: &Fleet, started: Duration, last_answered: Option<RequestId>) ->
     fleet::all_refused(&fleet.wait(timeout, fleet::all_tried)).map_or(Ok(()), Err)
 }
 
+fn is_own_type(json: &RawValue) -> bool {
+    serde_json::from_str::<String>(json.get()).is_ok_and(|kind| ["error", "link", "web"].contains(&&*kind))
+}
+
 impl Observer for JsonLines {
     fn event(&self, machine: usize, ReceivedEvent { event, mut json }: ReceivedEvent) {
         let text = match &event {
             Event::Request(request) => Some(plain::card(&request.card)),
             // Taking the lock is what keeps a ping unanswered while stdout is stuck.
             Event::Hello(_) | Event::Ping => return drop(io::stdout().lock()),
+            // No machine may write this client's own kinds of line.
+            Event::Unknown if json.get("type").is_some_and(is_own_type) => return,
             _ => None,
         };
-        json.set("machine", &self.names[machine]);
+        json.set("machine", &lock(&self.names)[machine]);
         if let Some(text) = text {
             json.set("text", &text);
         }
@@ -183,10 +194,15 @@ impl Observer for JsonLines {
             LinkState::Down(cause) => ("down", cause),
             LinkState::Refused(cause) => ("refused", cause),
         };
-        let machine = &self.names[machine];
+        let machine = lock(&self.names)[machine].clone();
         self.print(
             &json!({"type": "link", "machine": machine, "state": state, "message": cause.to_string()}),
         );
+    }
+
+    fn add_machine(&self, name: &str) -> bool {
+        lock(&self.names).push(name.into());
+        true
     }
 
     fn all_refused(&self, cause: Error) {

@@ -7,6 +7,7 @@ pub mod claim;
 pub mod discover;
 pub mod endpoint;
 pub mod fleet;
+mod joined;
 pub mod lines;
 pub mod machines;
 pub mod plain;

@@ -8,6 +8,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::{RawValue, to_raw_value};
 use std::fmt;
 
+const MOST_FIELDS: usize = 1000;
+
 pub struct ReceivedEvent {
     /// [`Event::Unknown`] if this version cannot read it.
     pub event: Event,
@@ -70,6 +72,11 @@ impl<'de> Visitor<'de> for RawObject {
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
         while let Some(field) = map.next_entry()? {
+            // A second field of one name could pass for the one that `set` gives.
+            let (name, _): &(String, _) = &field;
+            if self.0.len() >= MOST_FIELDS || self.get(name).is_some() {
+                return Err(serde::de::Error::custom("it has a field twice, or too many"));
+            }
             self.0.push(field);
         }
         Ok(self)

@@ -160,6 +160,11 @@ impl Observer for LinkReporter {
         }
     }
 
+    /// The page finds them by itself.
+    fn add_machine(&self, _: &str) -> bool {
+        false
+    }
+
     fn all_refused(&self, cause: Error) {
         let _ = self.end.send(Err(cause));
     }

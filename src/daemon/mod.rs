@@ -5,10 +5,10 @@
 //! | [`state`] | What the threads share: the hub, devices, desks, history and terminals | nothing |
 //! | [`http`] | Requests, responses, event streams, and who is let in | state |
 //! | [`api`] | One file for each group of routes, and their table | state, http |
-//! | [`threads`] | Listeners, hooks' connections, the watcher, the pusher, the saver and mDNS | state, http, api |
+//! | [`threads`] | Listeners, hooks' connections, links to other machines, the watcher, the pusher, the saver and mDNS | state, http, api |
 //!
 //! The inbox and all that waits on it are behind the one lock in the hub. Nothing does I/O while holding
-//! it, and the only locks taken under it are those that guard a lookup: the registry's and app lock's.
+//! it, and the only locks taken under it are those that guard a lookup: the registry's, the links' and app lock's.
 
 pub mod api;
 pub mod http;
@@ -18,7 +18,7 @@ pub mod threads;
 pub use state::{Config, Daemon};
 
 use self::state::{history, probes, streams};
-use self::threads::{advertise, baselines, hooks, listen, ports, pusher, saver, stay_awake, watcher};
+use self::threads::{advertise, baselines, dialer, hooks, listen, ports, pusher, saver, stay_awake, watcher};
 use crate::inbox::Inbox;
 use crate::pairing::random_text;
 use crate::sys::Result;
@@ -62,6 +62,7 @@ impl Daemon {
         if daemon.config.stay_awake {
             daemon.spawn("stay awake", |daemon| stay_awake::run(daemon))?;
         }
+        daemon.spawn("dialers", dialer::run)?;
         if daemon.config.advertise {
             daemon.spawn("advertise", |daemon| advertise::run(daemon))?;
         }

@@ -2,23 +2,12 @@
 
 use super::requests::{Ending, Open, Phase};
 use super::{Inbox, Now};
+pub use crate::protocol::link::PushResult;
 use crate::protocol::{DeviceId, Outcome, Wake, limits};
 use std::time::Duration;
 
 /// A failure that takes longer than this holds an agent up noticeably.
 const SLOW_FAILURE: Duration = Duration::from_secs(1);
-
-/// How one push to one device went.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum PushResult {
-    Accepted,
-    /// Sending it again would not help.
-    Refused,
-    /// It may work later, but not before `retry_after` has passed.
-    Unavailable {
-        retry_after: Duration,
-    },
-}
 
 /// A device whose latest push failed.
 #[derive(Default)]

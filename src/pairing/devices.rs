@@ -1,9 +1,10 @@
 //! Paired devices, and the rules of pairing. No I/O: `store` loads and saves.
 //!
-//! Only hashes of secrets are kept, and a pairing token works once.
+//! Only hashes of devices' secrets are kept, and a pairing token works once.
 
 use super::key::PublicKey;
 use super::link::Address;
+use super::peers::Dial;
 use super::{Secret, Token, random_text};
 use crate::protocol::api::{Actor, Code, Refusal};
 use crate::protocol::lock::Passkey;
@@ -48,6 +49,10 @@ pub enum DeviceKind {
     Key,
     /// A browser behind a proxy or a forward.
     Browser,
+    /// A machine that has joined this one.
+    Machine,
+    /// A machine that this one has joined.
+    Gateway,
 }
 
 /// A device, paired or about to be.
@@ -69,6 +74,11 @@ pub struct Device {
     pub credentials: Vec<Credential>,
     /// Set while app lock is on.
     pub passkey: Option<Passkey>,
+    /// The id of a gateway or joined machine, as it gave it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub machine: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dial: Option<Dial>,
 }
 
 /// A pairing token and its short code, not yet claimed.
@@ -132,6 +142,8 @@ impl Device {
             offer: None,
             credentials,
             passkey: None,
+            machine: None,
+            dial: None,
         })
     }
 
@@ -191,8 +203,17 @@ impl Hosts {
             .find_map(|device| Some((device, device.credentials.iter().find(|held| held.hash == hash)?)))
     }
 
-    /// The device to which this token or code was offered.
+    /// The person's device to which this token or code was offered.
     pub fn invited(&self, token: &Token, token_or_code: &str, now: u64) -> Option<&Device> {
+        self.invited_of_any_kind(token, token_or_code, now).filter(|device| !device.kind.is_peer())
+    }
+
+    pub(super) fn invited_of_any_kind(
+        &self,
+        token: &Token,
+        token_or_code: &str,
+        now: u64,
+    ) -> Option<&Device> {
         let (token_hash, code_hash) = (token.hash(token_or_code), token.hash(&normal_code(token_or_code)));
         let fits = |offer: &Offer| {
             offer.left(now) > 0 && (offer.token_hash == token_hash || offer.code_hash == code_hash)

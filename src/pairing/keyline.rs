@@ -44,16 +44,23 @@ impl Installation {
     }
 
     fn line(&self, device: &Device, hosts: &Hosts, old: &str) -> Option<String> {
-        let role = if device.is_paired() { "--device" } else { "--claim" };
-        let mut options = ["restrict", "pty", "port-forwarding"].map(String::from).to_vec();
-        for port in hosts.ports() {
-            options.extend(["127.0.0.1", "localhost"].map(|host| format!("permitopen=\"{host}:{port}\"")));
-        }
-        options.extend([
+        let role = match (device.kind.is_peer(), device.is_paired()) {
+            (false, false) => "--claim",
+            (false, true) => "--device",
+            (true, false) => "--claim-link",
+            (true, true) => "--link",
+        };
+        let mut options = vec!["restrict".to_owned()];
+        if !device.kind.is_peer() {
+            options.extend(["pty", "port-forwarding"].map(String::from));
+            for port in hosts.ports() {
+                options
+                    .extend(["127.0.0.1", "localhost"].map(|host| format!("permitopen=\"{host}:{port}\"")));
+            }
             // sshd has no way to say "none", but only root may bind port 1.
-            "permitlisten=\"127.0.0.1:1\"".to_owned(),
-            format!("command=\"{}{}{role} {}\"", self.program, self.arguments, device.id),
-        ]);
+            options.push("permitlisten=\"127.0.0.1:1\"".into());
+        }
+        options.push(format!("command=\"{}{}{role} {}\"", self.program, self.arguments, device.id));
         let name = |option: &str| option.split('=').next().unwrap_or_default().to_owned();
         let mut ours: Vec<_> = options.iter().map(|option| name(option)).collect();
         if old.contains(&format!("{}--claim", self.arguments)) {

@@ -7,6 +7,7 @@ pub mod keyline;
 pub mod link;
 pub mod offer;
 pub mod passkey;
+pub mod peers;
 mod ports;
 pub mod qr;
 mod secret;

@@ -68,17 +68,23 @@ pub struct Offering<'a> {
 impl Offering<'_> {
     /// For `reins connect`, with a key that is good only for claiming.
     pub fn to_connect(&self, address: Address) -> Result<(DeviceId, Link)> {
+        self.with_link(DeviceKind::Connect, address)
+    }
+
+    /// The same for any kind of device that takes a link.
+    pub fn with_link(&self, kind: DeviceKind, address: Address) -> Result<(DeviceId, Link)> {
         let key = PrivateKey::generate()?;
-        let (id, invitation) = self.add(Device {
-            key: Some(key.public()?),
-            ..Device::new(DeviceKind::Connect, self.name.clone())?
-        })?;
+        let (id, invitation) =
+            self.add(Device { key: Some(key.public()?), ..Device::new(kind, self.name.clone())? })?;
         Ok((id, Link { address, token: invitation.token, key }))
     }
 
     /// For an SSH app's own key. The invitation is for the browser beside it.
     pub fn to_key(&self, key: PublicKey) -> Result<(DeviceId, Invitation)> {
         let known = self.store.load()?.devices.into_iter().find(|device| device.key.as_ref() == Some(&key));
+        if known.as_ref().is_some_and(|device| device.kind.is_peer()) {
+            return Err(Error::fixed("that key is another machine's", "give the SSH app a key of its own"));
+        }
         let mut device = known.map_or_else(|| Device::new(DeviceKind::Key, None), Ok)?;
         device.name = self.name.clone().or(device.name);
         device.paired_at.get_or_insert(clock::unix_ms());

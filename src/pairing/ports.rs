@@ -21,7 +21,8 @@ impl Hosts {
 
     /// The port that a device relies on. `reins connect` asks for it at each login.
     pub fn port_of(&self, device: &Device) -> Option<u16> {
-        (device.kind != DeviceKind::Connect).then(|| device.port.unwrap_or(self.port()))
+        matches!(device.kind, DeviceKind::Key | DeviceKind::Browser)
+            .then(|| device.port.unwrap_or(self.port()))
     }
 
     /// The ports that any device relies on.

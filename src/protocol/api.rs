@@ -18,6 +18,7 @@
 
 use super::card::Card;
 use super::history::Entry;
+use super::link::{JoinedMachine, LinkStatus};
 use super::message::Message;
 use super::{DeviceId, Outcome, RequestId, SessionId, Silence, Wait};
 use serde::{Deserialize, Deserializer, Serialize};
@@ -41,6 +42,10 @@ pub enum Event {
     Message(Message),
     /// A new entry, or a new revision of one.
     History(Entry),
+    /// All the machines that have joined this one. A snapshot has it only if there are any.
+    Joined {
+        machines: Vec<JoinedMachine>,
+    },
     Ready,
     /// A request has this long left now.
     Deadline {
@@ -397,6 +402,8 @@ pub struct Status {
     pub wakeable: usize,
     #[serde(default)]
     pub settings: Settings,
+    #[serde(default)]
+    pub links: Vec<LinkStatus>,
 }
 
 /// What a daemon runs with.
@@ -409,6 +416,10 @@ pub struct Settings {
 }
 
 impl Status {
+    pub fn link_to(&self, device: &DeviceId) -> Option<&LinkStatus> {
+        self.links.iter().find(|link| link.device == *device)
+    }
+
     /// Whether the device is attached, or `None` if it is not even connected.
     pub fn presence_of(&self, device: &DeviceId) -> Option<bool> {
         self.clients
@@ -434,6 +445,7 @@ pub struct Released {
 
 /// Why the daemon refused.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Refusal {
     pub error: Code,
     /// For a person: the cause and the next step.
@@ -482,6 +494,8 @@ pub enum Code {
     /// App lock is on, and no passkey has opened it.
     Locked,
     Busy,
+    /// A joined machine did not answer its gateway.
+    Unreachable,
     #[serde(other)]
     Fault,
 }
@@ -498,6 +512,7 @@ impl Code {
             Self::TooLarge => "413 Content Too Large",
             Self::Locked => "423 Locked",
             Self::Busy => "429 Too Many Requests",
+            Self::Unreachable => "502 Bad Gateway",
             Self::Fault => "500 Internal Server Error",
         }
     }

@@ -23,6 +23,12 @@ pub enum Opening {
     /// The daemon sends a `Result<Greeting, Refusal>`, and keeps the channel open for as long as it
     /// holds that port and knows this device.
     Greet(DeviceId),
+    /// A [link](super::link) follows, from the machine whose key sshd accepted. It takes a pass, as `Api` does.
+    Link {
+        device: DeviceId,
+        /// Whether that was the key of a pairing link.
+        is_claim: bool,
+    },
     /// A relay's control channel. It takes a pass, as `Api` does. Then [`Order`](super::chat::Order)s go
     /// down it, and [`RelayMessage`](super::chat::RelayMessage)s come up.
     Control,

@@ -223,6 +223,20 @@ pub const BROWSE_BYTES: usize = MIB;
 pub const FORWARDS: usize = 256;
 /// The shortest and the longest pause before a client tries a machine again.
 pub const RECONNECT_PAUSE: [Duration; 2] = [Duration::from_millis(200), Duration::from_secs(10)];
+/// Machines that may join one gateway.
+pub const JOINED_MACHINES: usize = 100;
+/// Pushes that a gateway sends for one joined machine in a minute.
+pub const JOINED_PUSHES: usize = 30;
+/// How often a gateway and a joined machine each send a sign of life.
+pub const LINK_HEARTBEAT: Duration = Duration::from_secs(1);
+/// After this long without one, nothing waits for that link, and it is dialled again.
+pub const LINK_STALL: Duration = Duration::from_millis(2500);
+/// The longest pause between dials to a gateway or joined machine that nothing answers for.
+pub const DIAL_SPACING: Duration = Duration::from_secs(2);
+/// The pause after one has refused the key.
+pub const REFUSED_PAUSE: Duration = Duration::from_secs(600);
+/// How long a gateway waits for a joined machine's response.
+pub const FORWARD_TIMEOUT: Duration = Duration::from_secs(60);
 /// How long a client holds an acknowledgement back, so that it never delays a quick answer.
 pub const ACK_DELAY: Duration = Duration::from_millis(200);
 /// How long a client that has just started waits for its slowest machine.

@@ -12,6 +12,7 @@ pub mod hook;
 mod ids;
 pub mod input;
 pub mod limits;
+pub mod link;
 pub mod lock;
 pub mod message;
 pub mod push;

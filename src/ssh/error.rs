@@ -8,6 +8,8 @@ use crate::sys::{Error, printable};
 pub enum LinkError {
     /// Trying again may help.
     Transient(Error),
+    /// As `Transient`, but no sshd answered, so trying again troubles nobody.
+    Unreachable(Error),
     /// Only a person can put it right.
     Fatal(Error),
 }
@@ -30,7 +32,7 @@ impl From<Refusal> for LinkError {
 
 impl From<LinkError> for Error {
     fn from(error: LinkError) -> Self {
-        let (LinkError::Transient(error) | LinkError::Fatal(error)) = error;
+        let (LinkError::Transient(error) | LinkError::Unreachable(error) | LinkError::Fatal(error)) = error;
         error
     }
 }

@@ -1,8 +1,9 @@
 //! The steps between a verified host and a port to forward to. Each failure names its step.
 
-use super::LinkError;
 use super::handshake::Host;
+use super::{LinkError, race};
 use crate::pairing::key::PrivateKey;
+use crate::pairing::link::{Address, SshRoute};
 use crate::protocol::api::{self, Refusal};
 use crate::protocol::hook::Greeting;
 use crate::protocol::limits;
@@ -14,7 +15,23 @@ use std::io::{BufRead, BufReader, Read};
 /// libssh2's code for a key that sshd does not list. A link that breaks meanwhile gives another.
 const KEY_REFUSED: ErrorCode = ErrorCode::Session(-18);
 
-pub fn authenticate(session: &Session, user: &str, key: &PrivateKey, refused: &str) -> Result<(), LinkError> {
+/// Logs in by the quickest route, and starts the forced command. Returns the port that it names, or 0 if
+/// the command is itself the link.
+pub fn log_in(
+    address: &Address,
+    known: Option<&SshRoute>,
+    key: &PrivateKey,
+    refused: &str,
+) -> Result<(Host, Channel, u16), LinkError> {
+    let (user, key, refused) = (address.user.clone(), key.clone(), refused.to_owned());
+    let (host, greeted) = race::run(address, known, "run reins pair there again", move |host| {
+        authenticate(&host.session, &user, &key, &refused)?;
+        greeting(host)
+    })?;
+    greeted.map(|(command, port)| (host, command, port))
+}
+
+fn authenticate(session: &Session, user: &str, key: &PrivateKey, refused: &str) -> Result<(), LinkError> {
     let pem = key.pem().map_err(LinkError::Fatal)?;
     match session.userauth_pubkey_memory(user, None, pem.expose(), None) {
         Err(error) if error.code() == KEY_REFUSED => {
@@ -26,7 +43,7 @@ pub fn authenticate(session: &Session, user: &str, key: &PrivateKey, refused: &s
 
 /// Starts the forced command. Returns its channel, and the port that it names. The outer error is this
 /// route's, and the inner one is the command's own answer, which no other route would change.
-pub fn greeting(Host { session, socket, .. }: &Host) -> Result<Result<(Channel, u16), LinkError>, LinkError> {
+fn greeting(Host { session, socket, .. }: &Host) -> Result<Result<(Channel, u16), LinkError>, LinkError> {
     let start = || {
         // sshd sends its host keys first, and its answer only once those are acknowledged: 40 ms later.
         session.set_blocking(false);

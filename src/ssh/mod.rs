@@ -5,20 +5,24 @@ mod destination;
 mod error;
 mod handshake;
 mod login;
+mod mux;
 mod own;
+pub mod pipe;
 mod proxy;
 mod pump;
 mod race;
 
 pub use error::LinkError;
+pub use mux::{Incoming, Mux, MuxDriver};
 pub use own::Login;
+pub use pipe::Pipe;
 
 use crate::pairing::key::PrivateKey;
 use crate::pairing::link::{Address, SshRoute};
 use crate::protocol::limits;
 use crate::sys::waker::{self, Waker};
 use crate::sys::wire::Wire;
-use crate::sys::{Context, Result};
+use crate::sys::{Context, Error, Result};
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use pump::ForwardRequest;
 use std::os::unix::net::UnixStream;
@@ -43,12 +47,12 @@ impl Tunnel {
         key: &PrivateKey,
         refused: &str,
     ) -> Result<Self, LinkError> {
-        let (user, key, refused) = (address.user.clone(), key.clone(), refused.to_owned());
-        let (host, greeted) = race::run(address, known, "run reins pair there again", move |host| {
-            login::authenticate(&host.session, &user, &key, &refused)?;
-            login::greeting(host)
-        })?;
-        let (command, port) = greeted?;
+        let (host, command, port) = login::log_in(address, known, key, refused)?;
+        if port == 0 {
+            host.session.set_blocking(false);
+            let wrong = Error::fixed("that link is for another machine's daemon", "give it to reins join");
+            return Err(LinkError::Fatal(wrong));
+        }
         let (requests, queue) = unbounded();
         let (waker, wakeups) = waker::pair().context(LOST)?;
         let route = host.route.clone();

@@ -13,7 +13,7 @@ use crossbeam_channel::{Receiver, Sender};
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::unistd;
-use ssh2::{BlockDirections, Channel, ErrorCode};
+use ssh2::{BlockDirections, Channel, ErrorCode, ExtendedData};
 use std::io::{ErrorKind, Read, Write};
 use std::os::fd::AsFd;
 
@@ -81,6 +81,29 @@ pub fn run(
     requests.try_iter().for_each(drop);
 }
 
+/// Joins `local` to the stdin and stdout of `command`, until either ends or the waker is dropped.
+pub fn run_command(host: Host, mut command: Channel, local: Wire, mut wakeups: WakeReceiver) {
+    let _ = command.handle_extended_data(ExtendedData::Normal);
+    host.session.set_blocking(false);
+    let (mut forwards, mut buffer) = ([Forward::new(local, command)], vec![0; CHUNK]);
+    loop {
+        let before = channel_states(&host, &forwards);
+        let [forward] = &mut forwards;
+        // Reading stderr is also what takes every other packet off the socket.
+        let drained = forward.channel.stderr().read(&mut buffer);
+        let moved = forward.transfer(&mut buffer);
+        // What came before a link broke is still passed on.
+        if forward.closing || (!moved && drained.is_err_and(|error| error.kind() != ErrorKind::WouldBlock)) {
+            break;
+        }
+        let busy = moved || before != channel_states(&host, &forwards);
+        if !wait(&host, &mut forwards, &mut wakeups, busy) {
+            break;
+        }
+    }
+    host.socket.close();
+}
+
 /// Changes whenever libssh2 has learnt something that lets a forward go on.
 fn channel_states(host: &Host, forwards: &[Forward]) -> (bool, Vec<(u32, u32, bool)>) {
     let state = |Forward { channel, .. }: &Forward| {
@@ -113,8 +136,7 @@ fn open(
             error.message()
         )),
         Ok(channel) => {
-            let (local, up, down) = (request.local, Vec::new(), Vec::new());
-            forwards.push(Forward { local, channel, up, down, readable: false, closing: false });
+            forwards.push(Forward::new(request.local, channel));
             Ok(())
         }
     };
@@ -148,6 +170,10 @@ fn wait(host: &Host, forwards: &mut [Forward], wakeups: &mut WakeReceiver, busy:
 }
 
 impl Forward {
+    fn new(local: Wire, channel: Channel) -> Self {
+        Self { local, channel, up: Vec::new(), down: Vec::new(), readable: false, closing: false }
+    }
+
     /// Moves a chunk each way if it can, and returns whether it did.
     fn transfer(&mut self, buffer: &mut [u8]) -> bool {
         if self.closing {

@@ -130,7 +130,8 @@ impl FailedRoutes {
         } else {
             format!(". If you replaced its key, {remedy}")
         };
-        LinkError::Transient(Error::new(
+        let kind = if wrong_keys.is_empty() { LinkError::Unreachable } else { LinkError::Transient };
+        kind(Error::new(
             format!("cannot reach sshd ({tried})"),
             format!("check that it runs, and the network{replaced}"),
         ))

@@ -131,6 +131,43 @@ pub fn hung_up<T>(wires: Vec<(T, Wire)>) -> Vec<T> {
     wires.into_iter().zip(gone).filter_map(|((name, _), gone)| gone.then_some(name)).collect()
 }
 
+/// Reads the head of a response. Returns its status, and its body's length unless that runs to the end.
+pub fn read_response_head(
+    reader: &mut impl BufRead,
+    limit: usize,
+) -> io::Result<(Option<u16>, Option<usize>)> {
+    let (head, mut headers) = (read_head(reader, limit)?, [httparse::EMPTY_HEADER; 96]);
+    let mut response = httparse::Response::new(&mut headers);
+    response.parse(&head).map_err(|_| io::Error::other("the peer is not a reins daemon"))?;
+    let length = response.headers.iter().find(|header| header.name.eq_ignore_ascii_case("content-length"));
+    Ok((response.code, length.and_then(|header| str::from_utf8(header.value).ok()?.parse().ok())))
+}
+
+/// Reads what follows the next `data:` of an event stream. The deadline restarts with each piece, so a
+/// large event may take its time on a slow link.
+pub fn read_event_data(
+    reader: &mut io::BufReader<Wire>,
+    limit: usize,
+    silence: Duration,
+) -> io::Result<Vec<u8>> {
+    let mut line = Vec::new();
+    loop {
+        reader.get_mut().set_timeout(silence);
+        let available = reader.fill_buf()?.len();
+        if available == 0 || line.len() > limit {
+            return Err(ErrorKind::UnexpectedEof.into());
+        }
+        reader.by_ref().take(available as u64).read_until(b'\n', &mut line)?;
+        if line.ends_with(b"\n") {
+            if line.starts_with(b"data:") {
+                line.drain(.."data:".len());
+                return Ok(line);
+            }
+            line.clear();
+        }
+    }
+}
+
 /// Reads an HTTP head: all lines up to and including the first empty one.
 pub fn read_head(reader: &mut impl BufRead, limit: usize) -> io::Result<Vec<u8>> {
     let mut reader = reader.take(limit as u64);

@@ -30,6 +30,8 @@ interface Pairing extends Api.Claimed {
   base: string;
   /** Whether the machine asks for a passkey. */
   lock?: boolean;
+  /** The machines that had joined it, so that a link to one leads somewhere before it has connected. */
+  joined?: Api.JoinedMachine[];
   /** Made without the passkey, so the lock does not cover it until the next unlock. */
   addedWhileLocked?: boolean;
   /** A new name for this phone that the machine has yet to hear. */

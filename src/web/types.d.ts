@@ -20,6 +20,11 @@ declare namespace Api {
     | { "type": "diff" } & Diff
     | { "type": "markdown", text: string, nodes: Array<Node>, };
 
+  type BundleEvent = { "type": "opened", id: string, }
+    | { "type": "event", key: number, event: Event, }
+    | { "type": "ended", key: number, refusal: Refusal, }
+    | { "type": "ping" };
+
   type Card = {
     kind: CardKind,
     title: string,
@@ -89,6 +94,7 @@ declare namespace Api {
     | "too_large"
     | "locked"
     | "busy"
+    | "unreachable"
     | "fault";
 
   type Colour = number
@@ -155,6 +161,7 @@ declare namespace Api {
     | { "type": "session" } & Session
     | { "type": "message" } & Message
     | { "type": "history" } & Entry
+    | { "type": "joined", machines: Array<JoinedMachine>, }
     | { "type": "ready" }
     | { "type": "deadline", id: RequestId, left_ms: number, }
     | { "type": "resolved" } & Resolved
@@ -206,6 +213,13 @@ declare namespace Api {
 
   type Item = { key: string, } & ({ "kind": "user", nodes: Array<Node>, } | { "kind": "agent", nodes: Array<Node>, } | { "kind": "call", call: string, tool: string, target: string, blocks: Array<Block>, } | { "kind": "result", call: string, text: string, failed: boolean, } | { "kind": "note", text: string, failed: boolean, });
 
+  type JoinedMachine = {
+    id: DeviceId,
+    machine: string,
+    name: string,
+    online: boolean,
+  };
+
   type Machine = {
     id: string,
     name: string,
@@ -253,6 +267,11 @@ declare namespace Api {
     header: string,
     options: Array<Choice>,
     multiple: boolean,
+  };
+
+  type Refusal = {
+    error: Code,
+    message: string,
   };
 
   type Request = {

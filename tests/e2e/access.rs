@@ -15,7 +15,7 @@ use std::io::{self, Write};
 use std::net::TcpStream;
 
 /// The rule for each route, stated apart from the daemon's own table so that a new route must be added here.
-fn rule(method: &str, path: &str) -> Needs {
+pub fn rule(method: &str, path: &str) -> Needs {
     match (method, path.strip_prefix("/v1/").unwrap()) {
         (_, "hook") => Needs::Token,
         (_, "claim") => Needs::Invitation,
@@ -24,6 +24,7 @@ fn rule(method: &str, path: &str) -> Needs {
         (_, "terminal" | "terminal/input" | "terminal/scrollback" | "start") => Needs::Steering,
         (_, "chat" | "chat/earlier" | "recent" | "message") => Needs::Answering,
         (_, "send" | "stop") => Needs::Steering,
+        (_, "bundle" | "changes" | "changes/file") => Needs::Answering,
         (_, "status" | "release" | "push/test" | "receipts") => Needs::Owner,
         _ => panic!("say here who may use {method} {path}"),
     }

@@ -18,6 +18,7 @@ mod edit_cards;
 mod evidence;
 mod faults;
 mod fleet;
+mod gateway;
 mod habits;
 mod install_hooks;
 mod layers;

@@ -5,15 +5,15 @@ use serde_json::{Value, json};
 use std::net::{TcpListener, TcpStream};
 
 /// A daemon that trusts the stand-ins.
-struct Rig {
+pub struct Rig {
     services: Process,
     about: Value,
-    daemon: Daemon,
-    home: Home,
+    pub daemon: Daemon,
+    pub home: Home,
 }
 
 impl Rig {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let home = Home::new();
         let services = Process::start(home.program(in_tests("rigs/push.js")).arg(home.path()));
         let about: Value = serde_json::from_str(&services.line()).unwrap();
@@ -41,14 +41,14 @@ impl Rig {
         subscription
     }
 
-    fn subscribe(&self, status: u16) -> (Http, String) {
+    pub fn subscribe(&self, status: u16) -> (Http, String) {
         let (browser, id) = self.home.browser(&self.daemon);
         browser.post("/v1/push", &self.subscription(status)).ok();
         (browser, id)
     }
 
     /// The next push, which must break no rule.
-    fn pushed(&self) -> Value {
+    pub fn pushed(&self) -> Value {
         let push: Value = serde_json::from_str(&self.services.line()).unwrap();
         assert_eq!(push["problem"], Value::Null);
         push

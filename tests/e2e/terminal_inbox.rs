@@ -254,3 +254,18 @@ fn the_terminal_is_restored_however_the_inbox_ends() {
     }
     assert!(home.run(&["inbox"]).error().contains("add --json"));
 }
+
+#[test]
+fn an_ssh_app_shows_and_answers_the_machines_that_joined_its_own() {
+    let (home, laptop) = (Home::new(), Home::new());
+    let (_daemons, sshd) = ([home.serve(&[]), laptop.serve(&[])], Sshd::start(&home, &[]));
+    sshd.pair_app(&home);
+    let terminal = connected(&home, &supervised(&home, sshd.ssh(&home).args(["-t", "127.0.0.1"])), NARROW);
+    laptop
+        .run(&["join", sshd.pair(&home, &["--machine", "--name", "laptop"])["link"].as_str().unwrap()])
+        .ok();
+    let hook = laptop.hook(&bash("echo afar"), ATTENDED);
+    assert!(terminal.shows("$ echo afar").contains("laptop"));
+    press(&terminal, "$ echo afar", "n");
+    assert_eq!(hook.decision()["behavior"], "deny");
+}

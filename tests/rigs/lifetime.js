@@ -28,9 +28,9 @@ export function killGroup(child) {
  * @param {number} port 0 takes a free one.
  * @returns {Promise<number>}
  */
-export function listen(server, port) {
+export function listen(server, port, address = "127.0.0.1") {
   return new Promise((resolve, reject) => {
-    server.once("error", reject).listen(port, "127.0.0.1", () => {
+    server.once("error", reject).listen(port, address, () => {
       resolve(/** @type {import("node:net").AddressInfo} */ (server.address()).port);
     });
   });

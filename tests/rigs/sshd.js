@@ -2,6 +2,7 @@
 // The real sshd on 127.0.0.1, for a scratch HOME. It works with or without root.
 //
 //   sshd.js HOME [--port N] [--key NAME] [--key-type ed25519|ecdsa|rsa] [--sshd PROGRAM] [-o Option=value]...
+//                [--address IP]    (only in a network namespace of the test's own)
 //
 // Once it listens, it prints one line:
 //
@@ -30,6 +31,7 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     port: { type: "string", default: "0" },
+    address: { type: "string" },
     key: { type: "string", default: "host" },
     "key-type": { type: "string", default: "ed25519" },
     sshd: { type: "string", default: "/usr/sbin/sshd" },
@@ -84,5 +86,5 @@ const server = createServer({ pauseOnConnect: true }, (socket) => {
 process.on("exit", () => connections.forEach(killGroup));
 exitWithParent();
 
-const port = await listen(server, Number(values.port));
+const port = await listen(server, Number(values.port), values.address);
 console.log(JSON.stringify({ port, user: userInfo().username, host_key: `${key}.pub`, log }));

@@ -41,7 +41,7 @@ impl Answerer {
         answerer
     }
 
-    fn skip_to(&mut self, kind: &str) {
+    pub fn skip_to(&mut self, kind: &str) {
         let start = format!(r#"{{"type":"{kind}""#);
         self.line.clear();
         while !self.line.starts_with(&start) {
@@ -90,7 +90,7 @@ impl Host {
     }
 
     /// Each approval is followed, untimed, by the event that says that the command ran.
-    fn race(&self, answerer: &mut Answerer) -> Race {
+    pub fn race(&self, answerer: &mut Answerer) -> Race {
         Race::run(&self.home, RUNS, |run| {
             let mut call = bash(&format!("cargo test --workspace -- --skip case_{run} && git status"));
             let ms = answerer.time(&mut Hook::new(&self.home, &call));

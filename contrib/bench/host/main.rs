@@ -6,6 +6,7 @@ mod approvals;
 mod changes;
 mod commands;
 mod footprint;
+mod gateway;
 mod payloads;
 mod push;
 mod shim;
@@ -14,10 +15,11 @@ mod stopwatch;
 #[path = "../../../tests/e2e/support/mod.rs"]
 mod support;
 
-const PARTS: [(&str, fn()); 9] = [
+const PARTS: [(&str, fn()); 10] = [
     ("shim", shim::run),
     ("approvals", approvals::idle),
     ("load", approvals::loaded),
+    ("gateway", gateway::run),
     ("payloads", payloads::run),
     ("push", push::run),
     ("commands", commands::run),

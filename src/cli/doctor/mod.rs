@@ -3,6 +3,7 @@
 mod addresses;
 mod agents;
 mod daemon;
+mod links;
 mod phones;
 mod sshd;
 
@@ -81,6 +82,7 @@ pub fn run(args: &DoctorArgs) -> Result<ExitCode> {
     checks.extend(agents::check(&paths));
     match Store::peek(&paths) {
         Ok(hosts) => {
+            checks.extend(links::check(&hosts, status.as_ref().ok()));
             checks.extend(phones::check(&paths, &hosts, status.as_ref().ok()));
             checks.extend(status.iter().flat_map(|_| addresses::check(&paths, &hosts)));
             checks.extend(sshd::check(&paths, &hosts, &args.sshd, status.is_ok()));

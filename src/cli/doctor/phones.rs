@@ -32,8 +32,13 @@ pub fn check(paths: &Paths, hosts: &Hosts, status: Option<&Status>) -> Vec<Check
             "turn on alerts in the app, or run reins push add ntfy URL",
         )
     };
-    let mut checks: Vec<_> = hosts.devices.iter().filter(|device| device.is_paired()).map(phone).collect();
-    if checks.is_empty() {
+    let mut checks: Vec<_> = hosts
+        .devices
+        .iter()
+        .filter(|device| device.is_paired() && !device.kind.is_peer())
+        .map(phone)
+        .collect();
+    if !hosts.has_answerer() {
         checks.push(Check::warning(
             "phone",
             "no device is paired, so only the desk can answer",

@@ -7,7 +7,7 @@ pub use ssh_app::PhoneSystem;
 
 use super::out;
 use super::sshd_args::{self, SshdArgs, read_key};
-use crate::pairing::devices::{self, Invitation};
+use crate::pairing::devices::{self, DeviceKind, Invitation};
 use crate::pairing::key::PublicKey;
 use crate::pairing::link::{Address, SshRoute};
 use crate::pairing::offer::{Base, Offering};
@@ -38,6 +38,12 @@ const LOGS_IN_ALREADY: &str =
 pub struct PairArgs {
     #[command(flatten)]
     options: PairOptions,
+    /// Let another machine join this one: print a link for its reins join
+    #[arg(long, group = "way")]
+    machine: bool,
+    /// Let a gateway that dials in act on this machine: print a link for its reins join --reverse
+    #[arg(long, group = "way")]
+    gateway: bool,
 }
 
 // What `setup` takes too.
@@ -129,8 +135,12 @@ impl From<&Address> for Ssh {
     }
 }
 
-pub fn run(PairArgs { options: mut args }: PairArgs) -> Result<()> {
+pub fn run(PairArgs { options: mut args, machine, gateway }: PairArgs) -> Result<()> {
     let paths = Paths::from_env()?;
+    if machine || gateway {
+        let kind = if machine { DeviceKind::Machine } else { DeviceKind::Gateway };
+        return super::join::offer(&paths, &args, kind);
+    }
     let is_undecided = !args.names_a_way() && !args.json;
     let mut hint = None;
     if is_undecided

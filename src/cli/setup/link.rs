@@ -18,8 +18,7 @@ const OTHER_WAYS: &str =
 
 pub fn pair(paths: &Paths, mut options: PairOptions, progress: &mut SetupProgress) -> Result<Step> {
     let hosts = Store::peek(paths)?;
-    let names: Vec<_> =
-        hosts.devices.iter().filter(|device| device.is_paired()).map(|device| device.actor().name).collect();
+    let names: Vec<_> = hosts.answerers().map(|device| device.actor().name).collect();
     if !names.is_empty() {
         progress.expects_phone = true;
         let summary = format!("already paired with {}; reins pair adds another", names.join(", "));

@@ -73,6 +73,9 @@ fn ringing(paths: &Paths, asked_at: u64) -> Result<String> {
         None if registrations.iter().any(|one| one.active) => {
             ", but it was not rung; lock it, and run reins setup again".into()
         }
+        None if status(paths)?.wakeable > 0 => {
+            "; its gateway rings it, as reins push test there shows".into()
+        }
         None => ", but it cannot ring; turn on alerts in the app, or see reins push add ntfy --help".into(),
     })
 }

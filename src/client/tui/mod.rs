@@ -49,6 +49,7 @@ const GONE: &str = "the terminal has gone";
 enum UiMessage {
     Event(usize, Box<Event>),
     Link(usize, LinkState),
+    NewMachine(String),
     Undelivered(CardId, Error),
     /// From the chat with this serial.
     Chat(usize, crate::protocol::chat::Event),
@@ -162,6 +163,7 @@ impl TerminalInbox {
                         self.model.chat_called(&session, call, outcome)
                     }
                     UiMessage::Link(machine, link) => self.model.link(machine, link),
+                    UiMessage::NewMachine(name) => self.model.add_machine(name),
                     UiMessage::Undelivered(id, cause) => self.model.undelivered(&id, &cause),
                     UiMessage::PresenceCheck(reply) => self.check_presence(reply)?,
                     UiMessage::Resized => self.painted.clear(),
@@ -282,6 +284,11 @@ impl Observer for UiSender {
 
     fn link(&self, machine: usize, link: &LinkState) {
         self.post(UiMessage::Link(machine, link.clone()));
+    }
+
+    fn add_machine(&self, name: &str) -> bool {
+        self.post(UiMessage::NewMachine(name.into()));
+        true
     }
 
     fn all_refused(&self, cause: Error) {

@@ -108,9 +108,13 @@ pub struct Model {
 
 impl Model {
     pub fn new(names: impl Iterator<Item = String>, id_prefix: String) -> Self {
-        let machine =
-            |name| MachineView { name, link: LinkState::Connecting, state: MachineState::default() };
-        Self { machines: names.map(machine).collect(), id_prefix, ..Self::default() }
+        let mut model = Self { id_prefix, ..Self::default() };
+        names.for_each(|name| model.add_machine(name));
+        model
+    }
+
+    pub fn add_machine(&mut self, name: String) {
+        self.machines.push(MachineView { name, link: LinkState::Connecting, state: MachineState::default() });
     }
 
     /// The cards that can be answered, and the one being typed for even if its link has just dropped.

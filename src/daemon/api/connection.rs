@@ -1,6 +1,7 @@
 //! Serves one HTTP connection from the table of routes.
 
-use super::routes::{Handler, ROUTES, Route};
+use super::forward::{self, Forwarded};
+use super::routes::{self, Handler, Route};
 use crate::daemon::http::access::{self, Peer};
 use crate::daemon::http::{Head, Response, RouteCall, Sink, assets};
 use crate::daemon::state::{Caller, Daemon, Paired, streams};
@@ -17,7 +18,7 @@ pub fn serve(daemon: &Arc<Daemon>, mut wire: BufReader<Wire>, peer: &Peer) -> Op
     let mut is_known = matches!(peer, Peer::Proven(_));
     loop {
         let head = next_head(&mut wire, if is_known { limits::KEEP_ALIVE } else { limits::HTTP_TIMEOUT })?;
-        let route = ROUTES.iter().find(|route| route.path == head.path && route.method == head.method);
+        let route = routes::find(&head.method, &head.path);
         let paired = daemon.sync_devices();
         if head.header("tailscale-funnel-request").is_some() && paired.hosts.awaits_first_visit() {
             let _ = daemon.change_devices(|hosts| hosts.note_first_visit(clock::unix_ms()));
@@ -65,6 +66,18 @@ pub fn serve(daemon: &Arc<Daemon>, mut wire: BufReader<Wire>, peer: &Peer) -> Op
                     let has_heartbeat = call.head.parameter("heartbeat").is_some();
                     follow(&call, Sink::new(wire.into_inner(), share(Response::open_ended()), has_heartbeat));
                     return None;
+                }
+                Handler::Forward => {
+                    let call = RouteCall { body, ..call };
+                    match forward::pass_on(&call) {
+                        Ok(Forwarded::Whole(response)) => response,
+                        Ok(Forwarded::Stream(upstream)) => {
+                            let sink = Sink::new(wire.into_inner(), share(Response::open_ended()), false);
+                            forward::relay(&call, upstream, sink);
+                            return None;
+                        }
+                        Err(refusal) => refusal.into(),
+                    }
                 }
                 Handler::Hook => return switch_to_hook(wire),
             },

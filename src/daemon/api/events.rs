@@ -4,7 +4,7 @@ use crate::card;
 use crate::daemon::http::{RouteCall, Sink};
 use crate::daemon::state::hub::Stream;
 use crate::daemon::state::queued_event::QueuedEvent;
-use crate::daemon::state::{Daemon, probes};
+use crate::daemon::state::{Caller, probes};
 use crate::protocol::api::{Event, Hello};
 use crate::protocol::limits;
 use crossbeam_channel::{Receiver, RecvTimeoutError};
@@ -27,7 +27,8 @@ pub fn follow(call: &RouteCall, mut sink: Sink) {
         let id = state.inbox.connect(device.clone(), present, now);
         state.streams.insert(id, stream);
         let closed = state.inbox.closed_message_events().filter(|_| again);
-        (id, state.inbox.snapshot(now).into_iter().chain(closed).collect::<Vec<_>>())
+        let joined = (!state.joined.is_empty()).then(|| Event::Joined { machines: state.joined.clone() });
+        (id, state.inbox.snapshot(now).into_iter().chain(closed).chain(joined).collect::<Vec<_>>())
     });
     let hello = Hello {
         stream: id,
@@ -42,15 +43,23 @@ pub fn follow(call: &RouteCall, mut sink: Sink) {
     if call.caller.actor(daemon, &daemon.sync_devices()).is_ok() {
         let opening = [Event::Hello(hello)].into_iter().chain(snapshot).chain([Event::Ready]);
         let opening: Vec<_> = opening.map(QueuedEvent::from).collect();
-        if sink.send(opening.into_iter().filter_map(QueuedEvent::into_event)).is_ok() && !once {
-            let _ = relay(daemon, &events, &mut sink);
+        if sink.send(opening.into_iter().filter_map(|event| shown(call, event))).is_ok() && !once {
+            let _ = relay(call, &events, &mut sink);
         }
     }
     daemon.hub.with(|state, _| state.drop_stream(id));
     log::info!("{name:?} disconnected");
 }
 
-fn relay(daemon: &Daemon, events: &Receiver<QueuedEvent>, sink: &mut Sink) -> io::Result<()> {
+/// A gateway is not told of the machines that have joined this one.
+fn shown(call: &RouteCall, event: QueuedEvent) -> Option<Arc<Event>> {
+    event
+        .into_event()
+        .filter(|event| !matches!((&**event, &call.caller), (Event::Joined { .. }, Caller::Relayed(_))))
+}
+
+fn relay(call: &RouteCall, events: &Receiver<QueuedEvent>, sink: &mut Sink) -> io::Result<()> {
+    let daemon = call.daemon;
     let log = |event: &Arc<Event>| {
         log::debug!("event: {}", card::line(&format!("{event:?}"), limits::EXCERPT_CHARS));
     };
@@ -58,7 +67,7 @@ fn relay(daemon: &Daemon, events: &Receiver<QueuedEvent>, sink: &mut Sink) -> io
         match events.recv_timeout(sink.until_due()) {
             Ok(first) => {
                 let batch = [first].into_iter().chain(events.try_iter().take(limits::QUEUED_EVENTS));
-                sink.send(batch.filter_map(QueuedEvent::into_event).inspect(log))?;
+                sink.send(batch.filter_map(|event| shown(call, event)).inspect(log))?;
             }
             Err(RecvTimeoutError::Disconnected) => return Ok(()),
             Err(RecvTimeoutError::Timeout) => sink.send(None::<Event>)?,

@@ -1,11 +1,13 @@
 //! The HTTP API: a file for each group of routes, their table, and the loop that serves from it.
 
 mod app_lock;
+mod bundle;
 mod changes;
 mod chat;
 mod connection;
 mod devices;
 mod events;
+mod forward;
 mod push;
 mod replies;
 mod routes;

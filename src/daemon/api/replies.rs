@@ -69,6 +69,7 @@ pub fn status(call: &RouteCall) -> Result<Response, Refusal> {
         clients: state.inbox.clients(now),
         wakeable: state.inbox.wakeable(),
         settings: daemon.config.settings.clone(),
+        links: daemon.links.statuses(),
     })))
 }
 

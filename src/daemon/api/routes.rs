@@ -1,6 +1,6 @@
 //! The table of routes.
 
-use super::{app_lock, changes, chat, devices, events, push, replies, start, terminals};
+use super::{app_lock, bundle, changes, chat, devices, events, forward, push, replies, start, terminals};
 use crate::daemon::http::access::Needs;
 use crate::daemon::http::{Response, RouteCall, Sink};
 use crate::protocol::api::Refusal;
@@ -27,6 +27,8 @@ pub(super) enum Handler {
     Stream(fn(&RouteCall, Sink)),
     /// Turns the connection into a hook's channel.
     Hook,
+    /// Passes the call on to a joined machine.
+    Forward,
 }
 
 const fn once(
@@ -40,6 +42,18 @@ const fn once(
 
 const fn stream(path: &'static str, needs: Needs, follow: fn(&RouteCall, Sink)) -> Route {
     Route { method: "GET", path, needs, handler: Handler::Stream(follow) }
+}
+
+/// Stands for every route of every joined machine, which applies its own table as well.
+static FORWARD: Route =
+    Route { method: "ANY", path: forward::PREFIX, needs: Needs::Answering, handler: Handler::Forward };
+
+pub(super) fn find(method: &str, path: &str) -> Option<&'static Route> {
+    let is_forwarded = path.starts_with(FORWARD.path) && method != "OPTIONS";
+    ROUTES
+        .iter()
+        .find(|route| route.path == path && route.method == method)
+        .or(is_forwarded.then_some(&FORWARD))
 }
 
 /// Every route. What each takes and returns is in the module of [`protocol`](crate::protocol) that its
@@ -67,6 +81,9 @@ pub const ROUTES: &[Route] = &[
     once("POST", "/v1/send", Needs::Steering, chat::send),
     once("DELETE", "/v1/message", Needs::Answering, chat::dismiss),
     once("POST", "/v1/stop", Needs::Steering, chat::stop),
+    // link
+    stream("/v1/bundle", Needs::Answering, bundle::follow),
+    once("POST", "/v1/bundle", Needs::Answering, bundle::change),
     // lock
     once("POST", "/v1/lock", Needs::Answering, app_lock::enable),
     once("DELETE", "/v1/lock", Needs::Answering, app_lock::disable),

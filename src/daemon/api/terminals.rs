@@ -79,7 +79,7 @@ pub fn open(call: &RouteCall) -> Result<Response, Refusal> {
             terminals.add(made.clone())?;
             daemon.hub.with(|state, now| state.inbox.note(entry, now));
             // The device may have been removed meanwhile.
-            terminals.recheck(&daemon.paired());
+            daemon.recheck_terminals();
             made
         }
     };

@@ -16,7 +16,7 @@ pub struct Head {
     pub length: usize,
     /// Whether the connection may be used again.
     pub keep_alive: bool,
-    query: String,
+    pub query: String,
     headers: Vec<(String, String)>,
 }
 

@@ -19,7 +19,10 @@ impl Response {
     }
 
     pub fn json(value: &impl Serialize) -> Self {
-        let body = serde_json::to_vec(value).expect("our types encode as JSON");
+        Self::encoded_json(serde_json::to_vec(value).expect("our types encode as JSON"))
+    }
+
+    pub fn encoded_json(body: Vec<u8>) -> Self {
         Self::new("200 OK", body).with("Content-Type", "application/json").with("Cache-Control", "no-store")
     }
 

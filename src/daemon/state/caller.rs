@@ -12,6 +12,8 @@ pub enum Caller {
     Owner,
     /// The forced command, for the device whose key sshd accepted.
     Keyed(DeviceId),
+    /// A device of a gateway that this machine has joined.
+    Relayed(Actor),
     /// A holder of a device's secret, and perhaps of a key to its app lock. Both are hashed.
     Bearer {
         secret: String,
@@ -29,10 +31,10 @@ impl Caller {
         match self {
             Self::Owner => return Err(Refusal::forbidden("only a paired device can do that")),
             Self::Anyone => None,
-            _ if paired.fault.is_some() => {
-                let why = "this machine cannot read its paired devices just now; run reins doctor there";
-                return Err(Refusal::fault(why));
+            Self::Relayed(_) => {
+                return Err(Refusal::forbidden("ask that of the gateway, which has the pairing"));
             }
+            _ if paired.fault.is_some() => paired.check().map(|()| None)?,
             Self::Keyed(id) => {
                 paired.hosts.device(id).filter(|device| device.is_paired()).map(|device| (device, None))
             }
@@ -40,6 +42,7 @@ impl Caller {
                 paired.hosts.holder(secret).map(|(device, credential)| (device, Some(credential)))
             }
         }
+        .filter(|(device, _)| !device.kind.is_peer())
         .ok_or_else(unpaired)
     }
 
@@ -53,6 +56,11 @@ impl Caller {
     pub fn actor(&self, daemon: &Daemon, paired: &Paired) -> Result<Actor, Refusal> {
         if *self == Self::Owner {
             return Ok(Actor { id: None, name: "reins inbox".into() });
+        }
+        if let Self::Relayed(actor) = self {
+            paired.check()?;
+            let is_listed = actor.id.as_ref().is_some_and(|id| daemon.links.relays(paired, id));
+            return is_listed.then(|| actor.clone()).ok_or_else(unpaired);
         }
         let (device, _) = self.device(paired)?;
         if self.has_lock(paired) && !daemon.unlocks.is_open(self) {

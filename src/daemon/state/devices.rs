@@ -1,7 +1,6 @@
 //! Acts on changes to the paired devices, whoever made them.
 
 use super::{Daemon, Paired, streams};
-use crate::inbox::Wakeable;
 use crate::pairing::devices::{Device, Hosts};
 use crate::protocol::api::Refusal;
 use crate::protocol::history::{Entry, Kind};
@@ -45,8 +44,13 @@ impl Daemon {
     pub fn recheck(&self) {
         streams::recheck(self);
         let paired = self.paired();
-        self.terminals.recheck(&paired);
+        self.recheck_terminals();
         self.followers.wake_if(|follower| follower.caller.iter().any(|it| it.actor(self, &paired).is_err()));
+    }
+
+    pub fn recheck_terminals(&self) {
+        let paired = self.paired();
+        self.terminals.recheck(|id| paired.hosts.device(id).is_some() || self.links.relays(&paired, id));
     }
 
     /// Acts on whatever has changed, whoever changed it: a device that is gone loses its connections.
@@ -66,13 +70,12 @@ impl Daemon {
             }
             // Another thread may have read a newer state meanwhile, and the newest must win.
             let Paired { hosts, push, .. } = &*self.paired();
-            let wakeable =
-                push.registrations.iter().map(|one| Wakeable { device: one.id.clone(), turns: one.turns });
             state.inbox.away = push.away;
-            state.inbox.set_devices(hosts.devices.iter().any(Device::is_paired), wakeable.collect());
+            self.announce_devices(state);
             state.device_links.extract_if(.., |(device, _)| hosts.device(device).is_none()).collect()
         });
         self.recheck();
+        self.end_removed_links();
         // An offer's end is written down, or a clock that is set back would revive it.
         if before.hosts.next_expiry(clock::unix_ms()) == Some(0) {
             let _ = after.store.change(|_| ()).inspect_err(|error| log::error!("{error}"));

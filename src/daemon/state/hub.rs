@@ -11,6 +11,7 @@ use super::queued_event::QueuedEvent;
 use crate::inbox::{Effect, Inbox, Now};
 use crate::protocol::api::{self, Event};
 use crate::protocol::hook::Verdict;
+use crate::protocol::link::JoinedMachine;
 use crate::protocol::{DeviceId, RequestId, SessionId, Wake};
 use crate::sys::clock;
 use crate::sys::lock;
@@ -48,6 +49,8 @@ pub struct State {
     pub baseline_jobs: BaselineJobs,
     /// Connections to close when their device is removed.
     pub device_links: Vec<(DeviceId, Wire)>,
+    /// The machines that have joined, as clients were last told.
+    pub joined: Vec<JoinedMachine>,
     /// How long the watcher is sleeping for.
     pub pace: Duration,
     pub is_stopping: bool,
@@ -58,6 +61,13 @@ impl State {
     pub fn drop_stream(&mut self, id: u64) -> Option<Stream> {
         self.inbox.disconnect(id);
         self.streams.remove(&id)
+    }
+
+    pub fn set_joined(&mut self, machines: Vec<JoinedMachine>) {
+        if machines != self.joined {
+            self.joined.clone_from(&machines);
+            self.broadcast(Event::Joined { machines });
+        }
     }
 
     fn broadcast(&mut self, event: Event) {
@@ -106,6 +116,7 @@ impl Hub {
             is_stopping: false,
             was_busy: false,
             device_links: Vec::new(),
+            joined: Vec::new(),
             pace: Duration::MAX,
         };
         Self { state: Mutex::new(state), log, workers, busy_changes: bounded(1) }

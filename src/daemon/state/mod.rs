@@ -1,6 +1,7 @@
 //! What the daemon's threads share. Nothing here knows of HTTP.
 
 mod baseline_jobs;
+pub mod bundles;
 mod caller;
 pub mod desks;
 mod devices;
@@ -10,6 +11,7 @@ pub mod history;
 pub mod history_tail;
 pub mod hub;
 pub mod intake;
+pub mod links;
 pub mod message_file;
 pub mod probes;
 pub mod pushes;
@@ -71,6 +73,8 @@ pub struct Daemon {
     pub terminals: terminals::Terminals,
     pub relays: relays::Relays,
     pub followers: followers::Followers,
+    pub links: links::Links,
+    pub bundles: bundles::Bundles,
     /// Locked while a session is sent a message or stopped.
     pub steering: KeyedLock<SessionId>,
     /// Locked while a session's baselines are in use.
@@ -109,6 +113,8 @@ impl Daemon {
             terminals: Default::default(),
             relays: Default::default(),
             followers: Default::default(),
+            links: Default::default(),
+            bundles: Default::default(),
             steering: Default::default(),
             baselines: Default::default(),
             multiplexers: Default::default(),

@@ -6,6 +6,7 @@
 use super::FolderLock;
 use crate::pairing::devices::Hosts;
 use crate::pairing::store::Store;
+use crate::protocol::api::Refusal;
 use crate::push::registry as push;
 use crate::sys::lock;
 use crate::sys::paths::Paths;
@@ -26,6 +27,12 @@ pub struct Paired {
 }
 
 impl Paired {
+    /// Refuses while the devices cannot be read.
+    pub fn check(&self) -> Result<(), Refusal> {
+        let why = "this machine cannot read its paired devices just now; run reins doctor there";
+        if self.fault.is_some() { Err(Refusal::fault(why)) } else { Ok(()) }
+    }
+
     /// Also returns why the push registrations are left out, if they are.
     fn read(paths: &Paths) -> Result<(Self, Option<Error>)> {
         let store = Store::open(paths)?;

@@ -1,6 +1,5 @@
 //! The open terminals. Each is one device's, and ends when that device is removed.
 
-use super::Paired;
 use crate::protocol::api::{Code, Refusal};
 use crate::protocol::terminal::Place;
 use crate::protocol::{DeviceId, limits};
@@ -65,12 +64,10 @@ impl Terminals {
     }
 
     /// Ends the terminals of devices that are gone, and has each stream check its caller again.
-    pub fn recheck(&self, paired: &Paired) {
+    pub fn recheck(&self, is_paired: impl Fn(&DeviceId) -> bool) {
         for OpenTerminal { device, terminal, .. } in self.live().iter() {
             match device {
-                Some(device) if paired.hosts.device(device).is_none() => {
-                    terminal.end("its device was removed")
-                }
+                Some(device) if !is_paired(device) => terminal.end("its device was removed"),
                 _ => terminal.wake(),
             }
         }

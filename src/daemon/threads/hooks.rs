@@ -17,6 +17,8 @@ use std::io::{BufReader, Read};
 use std::sync::Arc;
 use std::time::Duration;
 
+pub(super) const NEEDS_PASS: &str = "this needs write access to the state folder";
+
 pub fn serve(daemon: &Arc<Daemon>, wire: BufReader<Wire>, transport: Transport) {
     if let Err(error) = handle(daemon, wire, transport) {
         log::debug!("hook connection: {}", card::line(&error.to_string(), limits::EXCERPT_CHARS));
@@ -48,6 +50,7 @@ fn handle(daemon: &Arc<Daemon>, mut wire: BufReader<Wire>, transport: Transport)
             Ok(())
         }
         Opening::Greet(device) => greet(daemon, channel, device),
+        Opening::Link { device, is_claim } => super::links::accept(daemon, channel, &device, is_claim),
         Opening::Control => {
             let admitted = admit(daemon, &channel, None).map(drop);
             channel.send(&admitted)?;
@@ -191,7 +194,7 @@ fn wait(
 /// Knowing the token only shows that the caller can read the state folder. The pass shows more.
 fn admit(daemon: &Daemon, channel: &Channel, device: Option<DeviceId>) -> Result<Caller, Refusal> {
     if !channel.take_pass(&daemon.paths) {
-        return Err(Refusal::forbidden("this needs write access to the state folder"));
+        return Err(Refusal::forbidden(NEEDS_PASS));
     }
     let caller = device.map_or(Caller::Owner, Caller::Keyed);
     caller.actor(daemon, &daemon.sync_devices())?;

@@ -2,7 +2,9 @@
 
 pub mod advertise;
 pub mod baselines;
+pub mod dialer;
 pub mod hooks;
+pub mod links;
 pub mod listen;
 pub mod ports;
 pub mod pusher;

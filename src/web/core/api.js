@@ -53,3 +53,21 @@ export class Client {
     return new Refusal("unreachable", `reins did not answer at ${host}. Check the connection, then try again.`);
   }
 }
+
+/** The app's id for a machine that has joined a gateway. @param {string} gateway @param {string} id */
+export const joinedId = (gateway, id) => `${gateway}.${id}`;
+
+/** The API of a machine that has joined a gateway. Only the gateway sees the credential. */
+export class JoinedClient extends Client {
+  /** @param {Client} gateway @param {string} id the gateway's id for it */
+  constructor(gateway, id) {
+    super(gateway.base, "");
+    this.gateway = gateway;
+    this.id = id;
+  }
+
+  /** @type {Client["send"]} */
+  send(method, route, signal, body) {
+    return this.gateway.send(method, `joined/${encodeURIComponent(this.id)}/${route}`, signal, body);
+  }
+}

@@ -11,6 +11,11 @@ const GRACE_MS = 6000;
 const ACK_TIMEOUT_MS = 4000;
 
 /** @typedef {"connecting" | "connected" | "reconnecting" | "offline" | "locked" | "unpaired"} LinkState */
+/**
+ * `readEvents` for one machine.
+ * @typedef {(route: string, attempt: AbortController, take: (events: Api.Event[]) => void,
+ *   onStall: (stalled: boolean) => void) => Promise<void>} Reader
+ */
 
 export class Link {
   /** @type {LinkState} */
@@ -33,8 +38,10 @@ export class Link {
    * @param {import("./api.js").Client} api
    * @param {(event: Api.Event) => void} onEvent
    * @param {() => void} onChange called after each batch of events and each change of state
+   * @param {Reader} [read]
    */
-  constructor(api, onEvent, onChange) {
+  constructor(api, onEvent, onChange, read = (...rest) => readEvents(api, ...rest)) {
+    this.read = read;
     this.api = api;
     this.onEvent = onEvent;
     this.onChange = onChange;
@@ -72,7 +79,7 @@ export class Link {
         this.onChange();
       };
       // A stream that stalls is tested at once, so that a dead link is not called connected for long.
-      await readEvents(this.api, route, attempt, take, (stalled) => stalled && this.#acknowledge());
+      await this.read(route, attempt, take, (stalled) => stalled && this.#acknowledge());
     } catch (error) {
       if (code === "unreachable") code = codeOf(error);
       this.cause = code === "unreachable" ? "" : /** @type {Error} */ (error).message;

@@ -2,7 +2,7 @@
 // as soon as it can be reached, and checks it: hiding a screen is never all that keeps a request secret.
 
 import { codeOf } from "./api.js";
-import { isLocked, machines, onChange, onNews, saved, savePairing, setUnlocked, showsLock } from "./store.js";
+import { direct, isLocked, onChange, onNews, saved, savePairing, setUnlocked, showsLock } from "./store.js";
 import { APP } from "./vault.js";
 
 /** @typedef {import("./machine.js").Machine} Machine */
@@ -16,11 +16,11 @@ const otherTabs = new BroadcastChannel(`${APP} lock`);
 let leftAt = 0;
 
 /** Whether a passkey has opened the app or a machine, so that there is something to lock. */
-export const isUnlocked = () => (saved.passkey ? !isLocked() : machines.some(({ api }) => api.key));
+export const isUnlocked = () => (saved.passkey ? !isLocked() : direct.some(({ api }) => api.key));
 
 /** Turns the lock on at one machine. @param {Machine} machine */
 export async function enrol(machine) {
-  if (!saved.passkey || machine.enrolling) return;
+  if (!saved.passkey || machine.enrolling || machine.gateway) return;
   machine.enrolling = true;
   try {
     machine.useKeys(await machine.api.call("POST", "lock", saved.passkey));
@@ -33,7 +33,7 @@ export async function enrol(machine) {
 }
 
 function lockThisTab() {
-  for (const machine of machines) if (machine.api.key) machine.lock();
+  for (const machine of direct) if (machine.api.key) machine.lock();
   setUnlocked(false);
 }
 
@@ -46,7 +46,7 @@ export function lockNow() {
 async function probe(machine) {
   const { api, link } = machine;
   const answer = await api.call("GET", "push", undefined, PROBE_MS).then(() => "open", codeOf);
-  if (!machine.hidesContent || !machines.includes(machine)) return;
+  if (!machine.hidesContent || !direct.includes(machine)) return;
   if ((answer === "unpaired" || answer === "locked") && answer !== link.state) link.close(answer);
   if (answer !== "open") return;
   if (!isLocked()) return link.open();
@@ -54,7 +54,7 @@ async function probe(machine) {
 }
 
 function probeLocked() {
-  for (const machine of machines) if (machine.link.state === "locked") probe(machine).catch(console.warn);
+  for (const machine of direct) if (machine.link.state === "locked") probe(machine).catch(console.warn);
 }
 
 /** A suspended page has no timers, so it also looks when it comes back. */

@@ -26,7 +26,7 @@ const SENT = /** @type {const} */ ({
 
 /**
  * Something that just happened, as opposed to state.
- * @typedef {{machine: Machine} & ({type: "connected" | "unpaired"} | {type: "asked", ask: Ask, live: boolean}
+ * @typedef {{machine: Machine} & ({type: "connected" | "unpaired" | "joined"} | {type: "asked", ask: Ask, live: boolean}
  *   | {type: "resolved", resolved: Api.Resolved, ask?: Ask} | {type: "logged", entry: Api.Entry})} News
  */
 
@@ -41,6 +41,8 @@ const emptyState = () => ({
   messages: new Map(),
   /** @type {Map<string, Api.Entry>} */
   history: new Map(),
+  /** The machines that have joined it, once it has said. @type {Api.JoinedMachine[] | undefined} */
+  joined: undefined,
 });
 
 export class Machine {
@@ -55,14 +57,19 @@ export class Machine {
   enrolling = false;
   /** What encrypts drafts. It comes and goes with the key to the app lock. */
   storageKey = "";
+  /** The paired machine that it is reached through, if it has only joined that one. @type {Machine | undefined} */
+  gateway;
 
-  /** @param {Pairing} pairing @param {() => void} onChange @param {(news: News) => void} onNews */
-  constructor(pairing, onChange, onNews) {
+  /**
+   * @param {Pairing} pairing @param {() => void} onChange @param {(news: News) => void} onNews
+   * @param {Client} [api] @param {import("./link.js").Reader} [read]
+   */
+  constructor(pairing, onChange, onNews, api = new Client(pairing.base, pairing.secret), read) {
     this.pairing = pairing;
     this.id = pairing.machine.id;
     this.onChange = onChange;
     this.onNews = onNews;
-    this.api = new Client(pairing.base, pairing.secret);
+    this.api = api;
     this.link = new Link(
       this.api,
       (event) => this.#apply(event),
@@ -71,6 +78,7 @@ export class Machine {
         if (this.link.state === "unpaired") onNews({ type: "unpaired", machine: this });
         onChange();
       },
+      read,
     );
   }
 
@@ -144,7 +152,11 @@ export class Machine {
     switch (event.type) {
       case "hello":
         this.hello = event;
-        this.#next = emptyState();
+        this.#next = { ...emptyState(), joined: [] };
+        break;
+      case "joined":
+        this.#next.joined = event.machines;
+        if (live) this.onNews({ type: "joined", machine: this });
         break;
       case "request": {
         const known = this.state.asks.get(event.id);

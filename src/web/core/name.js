@@ -1,7 +1,7 @@
 // This phone's name. Each machine keeps its own copy, so a new one waits with each pairing until it is heard.
 
 import { codeOf } from "./api.js";
-import { machines, onNews, save, savePairing } from "./store.js";
+import { direct, onNews, save, savePairing } from "./store.js";
 
 /** @typedef {import("./machine.js").Machine} Machine */
 
@@ -9,7 +9,7 @@ import { machines, onNews, save, savePairing } from "./store.js";
 export const nameOn = ({ pairing }) => pairing.rename ?? pairing.device.name;
 
 /** @returns {string | undefined} */
-export const phoneName = () => machines[0] && nameOn(machines[0]);
+export const phoneName = () => direct[0] && nameOn(direct[0]);
 
 /** Tells a machine the new name, if there is one. It fails only if the machine refuses that name. @param {Machine} machine */
 async function tell(machine) {
@@ -28,7 +28,7 @@ async function tell(machine) {
 /** @param {string} name */
 export async function rename(name) {
   await save((record) => record.machines.forEach((pairing) => (pairing.rename = name)));
-  await Promise.all(machines.filter(({ connected }) => connected).map(tell));
+  await Promise.all(direct.filter(({ connected }) => connected).map(tell));
 }
 
 export const startNames = () =>

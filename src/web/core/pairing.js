@@ -4,7 +4,7 @@ import { pairCommand } from "../ui/words.js";
 import { Client, codeOf, Refusal } from "./api.js";
 import { dropDrafts } from "./drafts.js";
 import { phoneName } from "./name.js";
-import { isLocked, machines, save, saved } from "./store.js";
+import { direct, isLocked, save, saved } from "./store.js";
 import { remember } from "./vault.js";
 
 /** @typedef {{token: string, base: string}} Offer */
@@ -78,7 +78,7 @@ export async function claim({ token, base }) {
   // A machine whose token was deleted has a new id.
   const isReplaced = (/** @type {Pairing} */ old) =>
     old.machine.id === machine.id || (old.base === base && old.machine.name === machine.name);
-  const replaced = machines.filter(({ pairing }) => isReplaced(pairing));
+  const replaced = direct.filter(({ pairing }) => isReplaced(pairing));
   const isKnown = replaced.some(({ pairing }) => pairing.device.id === device.id && !pairing.addedWhileLocked);
   const pairing = { machine, device, secret, base, addedWhileLocked: isLocked() && !isKnown };
   await save((record) => {

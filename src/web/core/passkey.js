@@ -4,7 +4,7 @@
 import { decode, encode } from "./base64.js";
 import { dropDrafts } from "./drafts.js";
 import { enrol } from "./lock.js";
-import { isLocked, machines, save, saved, savePairing, setUnlocked } from "./store.js";
+import { direct, isLocked, save, saved, savePairing, setUnlocked } from "./store.js";
 
 /** @typedef {import("./machine.js").Machine} Machine */
 /** @typedef {{machine: Machine, challenge: string, passkey: string}} Challenge */
@@ -25,7 +25,7 @@ export function obstacle() {
 }
 
 export const isOn = () =>
-  Boolean(saved.passkey) || machines.some(({ link, pairing }) => link.state === "locked" || pairing.lock);
+  Boolean(saved.passkey) || direct.some(({ link, pairing }) => link.state === "locked" || pairing.lock);
 
 /** @param {Promise<Credential | null>} prompt */
 async function gesture(prompt) {
@@ -45,7 +45,7 @@ async function all(calls) {
 
 /** A machine that is away is enrolled when it can next be reached. */
 export async function turnOn() {
-  const name = `reins on ${machines[0].device.name}`;
+  const name = `reins on ${direct[0].device.name}`;
   /** @type {PublicKeyCredentialCreationOptions} */
   const publicKey = {
     rp: { name: "reins" },
@@ -59,11 +59,11 @@ export async function turnOn() {
   if (!key) throw new Error("This passkey is of a kind that reins cannot check. Try another passkey provider.");
   setUnlocked(true);
   await save((record) => (record.passkey = { id: encode(credential.rawId), public_key: encode(key) }));
-  await all(machines.filter(({ connected }) => connected).map(enrol));
+  await all(direct.filter(({ connected }) => connected).map(enrol));
 }
 
 export async function turnOff() {
-  const locking = machines.filter(({ link, pairing }) => link.state === "locked" || pairing.lock);
+  const locking = direct.filter(({ link, pairing }) => link.state === "locked" || pairing.lock);
   const away = locking.find(({ connected }) => !connected);
   if (away) throw new Error(`${away.name} must be connected and unlocked before app lock can be turned off.`);
   await save((record) => (record.passkey = null));
@@ -79,7 +79,7 @@ export async function turnOff() {
 async function challenges() {
   /** @type {Challenge[]} */
   const heard = [];
-  const calls = machines
+  const calls = direct
     .filter(({ link }) => link.state === "locked")
     .map(async (machine) =>
       heard.push({ machine, ...(await machine.api.call("POST", "challenge", undefined, CHALLENGE_TIMEOUT_MS)) }),
@@ -126,15 +126,15 @@ export async function unlock() {
 }
 
 /** The machines that were paired when the passkey was last shown. */
-export const guarded = () => machines.filter(({ pairing }) => !pairing.addedWhileLocked);
+export const guarded = () => direct.filter(({ pairing }) => !pairing.addedWhileLocked);
 
 /** Whether the lock guards nothing: each pairing from before it closed has ended, and there is a new one. */
 export const isObsolete = () =>
-  isLocked() && guarded().length < machines.length && guarded().every(({ link }) => link.state === "unpaired");
+  isLocked() && guarded().length < direct.length && guarded().every(({ link }) => link.state === "unpaired");
 
 /** The way out for a lost passkey. It keeps nothing that the lock guarded. */
 export async function dropObsolete() {
-  for (const { id } of machines) dropDrafts(id);
+  for (const { id } of direct) dropDrafts(id);
   await save((record) => {
     record.passkey = null;
     record.machines = record.machines.filter(({ addedWhileLocked }) => addedWhileLocked);

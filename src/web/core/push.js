@@ -1,6 +1,6 @@
 // Keeps every connected machine able to wake this app, and remembers why one cannot.
 
-import { machines, reload } from "./store.js";
+import { direct, reload } from "./store.js";
 import { register } from "./subscription.js";
 
 /** For each machine that has been tried, what stands in the way, or "". @type {Map<string, string>} */
@@ -19,7 +19,7 @@ async function lastFailure({ api }) {
 async function sync() {
   const registration = await navigator.serviceWorker.ready;
   queued = false;
-  const peers = machines.filter(({ connected }) => connected);
+  const peers = direct.filter(({ connected }) => connected);
   try {
     if (!registration.pushManager) throw new Error("it has none");
     const refusals = await register(registration, peers);

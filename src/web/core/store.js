@@ -1,9 +1,12 @@
 // Every paired machine, as one inbox. Each has its own link, and nothing here waits for one.
 
+import { JoinedMachine, listJoined } from "./joined.js";
 import { Machine } from "./machine.js";
 import { APP, remember, vault } from "./vault.js";
 
-/** @type {Machine[]} */
+/** Those that this phone is paired with. @type {Machine[]} */
+export let direct = [];
+/** Those, and then the machines that have joined them. @type {Machine[]} */
 export let machines = [];
 /** @type {Saved} */
 export let saved;
@@ -22,14 +25,33 @@ let unlocked = false;
 export const onChange = (watcher) => watchers.push(watcher);
 /** @param {(typeof listeners)[0]} listener */
 export const onNews = (listener) => listeners.push(listener);
-export const changed = () => watchers.forEach((watcher) => watcher());
+
+export function changed() {
+  syncJoined();
+  watchers.forEach((watcher) => watcher());
+}
+
+/** Brings the joined machines and their links in line with their gateways. A link that changes calls it again. */
+function syncJoined() {
+  const before = machines.filter((machine) => machine instanceof JoinedMachine);
+  const joined = listJoined(direct, before);
+  machines = [...direct, ...joined];
+  const moved = joined.filter((machine) => machine.reach !== machine.knownReach);
+  for (const machine of moved) machine.knownReach = machine.reach;
+  // This also has each forget what it has said.
+  for (const machine of before) if (!joined.includes(machine)) machine.link.close("locked");
+  for (const machine of moved) {
+    if (machine.reach === "connected") updateLink(machine);
+    else machine.link.close(machine.reach);
+  }
+}
 
 /** This phone's own fact, which nothing that a machine says can change. While it holds, no stream is open. */
 export const isLocked = () => Boolean(saved.passkey) && !unlocked;
 
 /** Whether the lock screen is due: the app is locked, or else every machine is. */
 export function showsLock() {
-  const paired = machines.filter(({ link }) => link.state !== "unpaired");
+  const paired = direct.filter(({ link }) => link.state !== "unpaired");
   return (
     isLocked() || (paired.length > 0 && paired.every(({ link, enrolling }) => link.state === "locked" && !enrolling))
   );
@@ -102,25 +124,26 @@ function applySaved(record) {
     "addresses",
     record.machines.map(({ base }) => base),
   ); // For early.js.
-  const before = machines;
-  machines = record.machines.map(
+  const before = direct;
+  direct = record.machines.map(
     (pairing) =>
       before.find((machine) => machine.pairing.secret === pairing.secret) ??
       new Machine(pairing, changed, (news) => listeners.forEach((listener) => listener(news))),
   );
-  for (const [i, machine] of machines.entries()) {
+  for (const [i, machine] of direct.entries()) {
     machine.pairing = record.machines[i];
     machine.sharesName =
       record.machines.filter((other) => other.machine.name === machine.pairing.machine.name).length > 1;
   }
-  for (const machine of before) if (!machines.includes(machine)) machine.link.close("unpaired");
-  for (const machine of machines)
+  for (const machine of before) if (!direct.includes(machine)) machine.link.close("unpaired");
+  for (const machine of direct)
     if (!before.includes(machine) || machine.link.suspended !== isLocked()) updateLink(machine);
   changed();
 }
 
 /** @param {Machine} machine */
 function updateLink(machine) {
+  if (machine instanceof JoinedMachine && machine.reach !== "connected") return;
   const { link } = machine;
   const resumes = link.suspended && link.state === "locked";
   link.suspended = isLocked();
@@ -133,12 +156,15 @@ function updateLink(machine) {
 /** Keeps what a machine says of itself and of this phone, for offline visits. @param {import("./machine.js").News} news */
 async function keepFacts({ type, machine }) {
   const { pairing, hello, id } = machine;
-  if (type === "connected" && hello) {
-    const facts = { machine: hello.machine, device: hello.device, lock: hello.lock };
+  if (machine.gateway) return;
+  if ((type === "connected" || type === "joined") && hello) {
+    const listed = machine.state.joined?.map((entry) => ({ ...entry, online: false }));
+    const joined = listed?.length ? listed : undefined;
+    const facts = { machine: hello.machine, device: hello.device, lock: hello.lock, joined };
     if (JSON.stringify({ ...pairing, ...facts }) !== JSON.stringify(pairing)) await savePairing(machine, facts);
   }
   // Revoking a device takes its app lock and its push registration with it.
-  if (type === "unpaired" && machines.includes(machine)) {
+  if (type === "unpaired" && direct.includes(machine)) {
     if (pairing.lock) await savePairing(machine, { lock: false });
     if (saved.wakers.includes(id)) await save((record) => (record.wakers = record.wakers.filter((one) => one !== id)));
   }

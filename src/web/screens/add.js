@@ -1,7 +1,7 @@
 // Pairs from inside the app, by code, pasted link or camera. With no machine yet, it is the welcome.
 
 import { baseOf, claim, HOME, offersIn } from "../core/pairing.js";
-import { machineById, machines } from "../core/store.js";
+import { direct, machineById } from "../core/store.js";
 import { attempt } from "../ui/attempt.js";
 import { h, set, setText } from "../ui/dom.js";
 import { VERBATIM } from "../ui/fields.js";
@@ -52,8 +52,8 @@ async function scan() {
 /** @param {string} [again] the id of a machine that is being paired again @returns {Page} */
 export default function add(again = "") {
   const known = machineById(again)?.pairing.base;
-  const first = !machines.length;
-  const homePaired = machines.some(({ pairing, link }) => pairing.base === HOME && link.state !== "unpaired");
+  const first = !direct.length;
+  const homePaired = direct.some(({ pairing, link }) => pairing.base === HOME && link.state !== "unpaired");
   const code = h("input.mono", { ...VERBATIM, placeholder: "XXXX-XXXX-XXXX", enterkeyhint: "go" });
   const address = h("input", {
     ...VERBATIM,

@@ -3,7 +3,7 @@
 
 import { codeOf } from "../core/api.js";
 import { claim, isTrusted, offersIn, shouldInstall } from "../core/pairing.js";
-import { machines } from "../core/store.js";
+import { direct } from "../core/store.js";
 import { attempt } from "../ui/attempt.js";
 import { h } from "../ui/dom.js";
 import { restartDelay } from "../ui/guard.js";
@@ -78,7 +78,7 @@ export default function claimScreen(link) {
       } catch (error) {
         const spent = codeOf(error) === "unpaired";
         // Opening a used link again, as from the camera's history, changes nothing.
-        if (spent && machines.some(({ pairing, link }) => pairing.base === offer.base && link.state !== "unpaired")) {
+        if (spent && direct.some(({ pairing, link }) => pairing.base === offer.base && link.state !== "unpaired")) {
           return notice({
             text: "That link is used or expired. This phone is paired already.",
             tone: "plain",
@@ -94,7 +94,7 @@ export default function claimScreen(link) {
 
   const run = async () => {
     const offers = offersIn(link);
-    const isFirst = !machines.length;
+    const isFirst = !direct.length;
     if (shouldInstall() && isFirst) await suggestInstall();
     let failure;
     for (const offer of offers) await follow(offer).catch((error) => (failure = error));

@@ -1,7 +1,7 @@
 // What app lock shows. There is nothing behind it: no stream is open.
 
 import { dropObsolete, guarded, isObsolete } from "../core/passkey.js";
-import { machines } from "../core/store.js";
+import { direct } from "../core/store.js";
 import { h, list, set, setText } from "../ui/dom.js";
 import { confirmForget } from "../ui/forget.js";
 import { icon } from "../ui/icons.js";
@@ -29,8 +29,8 @@ export default function locked() {
   );
   let dropping = false;
   const update = () => {
-    showRevoked(machines.filter(({ link }) => link.state === "unpaired"));
-    const fresh = namesOf(machines.filter((machine) => !guarded().includes(machine)));
+    showRevoked(direct.filter(({ link }) => link.state === "unpaired"));
+    const fresh = namesOf(direct.filter((machine) => !guarded().includes(machine)));
     set(added, "hidden", !fresh);
     setText(added, `${fresh} is paired, and will appear once you unlock.`);
     setText(lost, `Lost the passkey? Forget ${fresh ? namesOf(guarded()) : "this phone"}`);

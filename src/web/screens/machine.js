@@ -38,8 +38,8 @@ export default function machineScreen(id) {
     set(handoff, "disabled", !machine.connected);
     fill(facts, [text, version, name], () => [
       fact("Link", h(`span.${tone}`, text)),
-      fact("Address", machine.pairing.base.slice(0, -1)),
-      fact("Version", `reins ${version}`),
+      machine.gateway ? fact("Gateway", machine.gateway.name) : fact("Address", machine.pairing.base.slice(0, -1)),
+      version && fact("Version", `reins ${version}`),
       fact("Knows this phone as", name),
       fact("Device id", device),
     ]);
@@ -48,9 +48,12 @@ export default function machineScreen(id) {
     "p.hint",
     "An iPhone’s Home Screen app does not share the browser’s pairing. This gives it a code of its own.",
   );
+  const ending = machine.gateway
+    ? [h("p.hint", "It has joined its gateway. To part them, run reins revoke on either.")]
+    : [h("section", handoff, hint), forget];
   return {
     title: machine.name,
-    el: innerScreen(machine.name, "#/machines", link.el, open.el, facts, h("section", handoff, hint), forget),
+    el: innerScreen(machine.name, "#/machines", link.el, open.el, facts, ...ending),
     update,
   };
 }

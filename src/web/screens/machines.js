@@ -21,7 +21,7 @@ function row(machine) {
         "span.lines",
         h("b", machine.name),
         h("small", h(`span.${tone}`, text), load),
-        h("small", new URL(machine.pairing.base).host),
+        h("small", machine.gateway ? `via ${machine.gateway.name}` : new URL(machine.pairing.base).host),
       ),
       icon("next"),
     ]);
@@ -40,7 +40,7 @@ export default function machinesScreen() {
     h("b.lines", "Add a machine"),
     icon("next"),
   );
-  const hint = h("p.hint", "This phone talks to each machine directly, with a separate credential for each.");
+  const hint = h("p.hint", "A machine that runs reins join with one of these appears here by itself.");
   return {
     title: "Machines",
     el: tabScreen("Machines", null, rows, h("section", add, hint)),

@@ -3,7 +3,7 @@
 import { isUnlocked, lockNow } from "../core/lock.js";
 import { nameOn, phoneName, rename } from "../core/name.js";
 import * as lock from "../core/passkey.js";
-import { machines, saved } from "../core/store.js";
+import { direct, saved } from "../core/store.js";
 import { alertsView } from "../ui/alerts.js";
 import { h, set, setText } from "../ui/dom.js";
 import { confirmForget } from "../ui/forget.js";
@@ -16,7 +16,7 @@ import { namesOf } from "../ui/words.js";
 function name() {
   const commit = async () => {
     const wanted = input.value.trim();
-    if (wanted && machines.some((machine) => nameOn(machine) !== wanted))
+    if (wanted && direct.some((machine) => nameOn(machine) !== wanted))
       await rename(wanted).then(() => report(`Renamed to ${wanted}`), showError);
     set(input, "data-unsaved", false);
   };
@@ -31,7 +31,7 @@ function name() {
   const hint = h("p.hint");
   const update = () => {
     if (document.activeElement !== input && !input.hasAttribute("data-unsaved")) input.value = phoneName() ?? "";
-    const paired = machines.filter(({ link }) => link.state !== "unpaired");
+    const paired = direct.filter(({ link }) => link.state !== "unpaired");
     const behind = namesOf(paired.filter(({ pairing, connected }) => pairing.rename && !connected));
     const sentences = [
       "The history shows it beside what you answer.",
@@ -59,7 +59,7 @@ function appLock() {
   const hint = h("p.hint");
   const update = () => {
     main.update();
-    const behind = machines.filter(({ link, pairing }) => saved.passkey && !pairing.lock && link.state !== "unpaired");
+    const behind = direct.filter(({ link, pairing }) => saved.passkey && !pairing.lock && link.state !== "unpaired");
     const pending = behind.length ? ` ${namesOf(behind)} will start to when it can be reached.` : "";
     setText(hint, lock.obstacle() || about + pending);
     set(now, "hidden", !isUnlocked());
@@ -72,7 +72,7 @@ export default function phone() {
   const parts = [name(), alertsView(), appLock()];
   const forget = h(
     "button.group.row.action.bad",
-    { onclick: () => confirmForget(machines, "#/") },
+    { onclick: () => confirmForget(direct, "#/") },
     "Forget this phone",
   );
   const el = tabScreen(

@@ -4,7 +4,7 @@ import { isOn, permission, turn } from "../core/alerts.js";
 import { hasLock, REQUESTS, showsDetails, TURNS } from "../core/notes.js";
 import { shouldInstall } from "../core/pairing.js";
 import { obstacles, syncPush } from "../core/push.js";
-import { machines, save, saved } from "../core/store.js";
+import { direct, save, saved } from "../core/store.js";
 import { attempt } from "./attempt.js";
 import { fill, h, set, setText } from "./dom.js";
 import { notice } from "./notice.js";
@@ -24,7 +24,7 @@ function trouble() {
     return {
       title: "Add reins to your Home Screen first",
       text: "On an iPhone or iPad only the installed app can ring. Tap Share, then Add to Home Screen. Open reins from there, and give it a pairing code.",
-      action: () => h("a.button.small", { href: hrefOf("machine", machines[0].id) }, "Get a code"),
+      action: () => h("a.button.small", { href: hrefOf("machine", direct[0].id) }, "Get a code"),
     };
   }
   if (permission() === "unsupported") {
@@ -32,7 +32,7 @@ function trouble() {
       "They need HTTPS or localhost, and on an iPhone iOS 16.4 or later. The ntfy app can ring instead: see reins push add.";
     return { title: "This browser has no notifications here", text };
   }
-  const failing = machines.filter(({ id, link }) => obstacles.get(id) && link.state !== "unpaired");
+  const failing = direct.filter(({ id, link }) => obstacles.get(id) && link.state !== "unpaired");
   if (!failing.length || !isOn(REQUESTS)) return;
   const causes = new Set(failing.map(({ id }) => obstacles.get(id) ?? ""));
   return {
@@ -58,7 +58,7 @@ function reach() {
     return obstacles.has(id) && saved.wakers.includes(id) ? "ready" : "untried";
   };
   const [ready, untried, revoked] = ["ready", "untried", "revoked"].map((state) =>
-    namesOf(machines.filter((machine) => stateOf(machine) === state)),
+    namesOf(direct.filter((machine) => stateOf(machine) === state)),
   );
   const sentences = [
     ready && `${ready} can wake this phone.`,

@@ -1,7 +1,7 @@
 // A link that the camera opens makes an app at that machine's own address, which cannot see an app at
 // another. So after a first pairing by link, the inbox says how to have one inbox instead.
 
-import { machines } from "../core/store.js";
+import { direct } from "../core/store.js";
 import { attempt } from "./attempt.js";
 import { h, set } from "./dom.js";
 import { callout } from "./parts.js";
@@ -14,7 +14,7 @@ export const showSeparateAppNote = () => (isDue = true);
 /** @returns {Required<View>} */
 export function separateAppNote() {
   const dismiss = () => ((isDue = false), redraw());
-  const onclick = attempt(async () => (await import("./handoff.js")).showHandoff(machines[0], "other"));
+  const onclick = attempt(async () => (await import("./handoff.js")).showHandoff(direct[0], "other"));
   const el = h(
     "div.trouble",
     callout(
@@ -24,5 +24,5 @@ export function separateAppNote() {
       h("button.button.small", { onclick }, "Get a link"),
     ),
   );
-  return { el, update: () => set(el, "hidden", !isDue || machines.length !== 1) };
+  return { el, update: () => set(el, "hidden", !isDue || direct.length !== 1) };
 }

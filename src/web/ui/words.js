@@ -83,7 +83,7 @@ export function ending({ outcome, confirmed, by, result }, machine) {
 export const pairCommand = (base) => `reins pair --url ${base.slice(0, -1)}`;
 
 /** A link's state, and what to do about it. @param {Machine} machine @returns {{text: string, tone: Tone, advice?: string}} */
-export function linkState({ link, seenAt, pairing }) {
+export function linkState({ link, seenAt, pairing, gateway }) {
   switch (link.state) {
     case "connected":
       return { text: "Connected", tone: "good" };
@@ -100,10 +100,15 @@ export function linkState({ link, seenAt, pairing }) {
         advice: `This phone was revoked. To pair it again, run this there: ${pairCommand(pairing.base)}`,
       };
   }
+  const text = seenAt ? `Offline since ${clock(seenAt)}` : "Offline";
+  // A gateway that is itself out of reach has the advice.
+  if (gateway?.connected)
+    return { text, tone: "bad", advice: `Check that it is awake, running reins and able to reach ${gateway.name}.` };
+  if (gateway) return { text, tone: "bad" };
   const advice = pairing.base.startsWith("http:")
     ? "Check that your SSH app or reins connect is still connected, and that the machine is awake and running reins."
     : navigator.onLine
       ? "Check that your VPN is on, and that the machine is awake and running reins."
       : "This phone has no network. Turn on Wi-Fi or mobile data.";
-  return { text: seenAt ? `Offline since ${clock(seenAt)}` : "Offline", tone: "bad", advice: link.cause || advice };
+  return { text, tone: "bad", advice: link.cause || advice };
 }

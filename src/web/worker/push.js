@@ -1,7 +1,7 @@
 // What the service worker does with a push, and with a tap on a notification. Every push shows
 // exactly one notification, whatever fails: Safari ends a subscription that shows none.
 
-import { Client } from "../core/api.js";
+import { Client, JoinedClient, joinedId } from "../core/api.js";
 import { NEXT, REQUESTS, requestNote, show, showsDetails, TURNS, turnNote } from "../core/notes.js";
 import { register } from "../core/subscription.js";
 import { vault } from "../core/vault.js";
@@ -19,15 +19,34 @@ const SETTLE_MS = 1000;
 const peers = async () =>
   (await vault()).machines.map(({ machine, base, secret }) => ({ ...machine, api: new Client(base, secret) }));
 
-/** The snapshot of each machine that answers in time, if the person wants details. */
-async function fetchSnapshots() {
-  if (!showsDetails(await vault())) return [];
-  const signal = AbortSignal.timeout(DETAILS_MS);
-  const calls = (await peers()).map(async (machine) => {
+/** @typedef {{id: string, name: string, api: Client}} Peer */
+
+/** @param {Peer} gateway @param {{id: string, name: string}} entry @returns {Peer} */
+const joinedPeer = (gateway, { id, name }) => ({ id: joinedId(gateway.id, id), name, api: new JoinedClient(gateway.api, id) });
+
+/** @param {Peer[]} machines @param {AbortSignal} signal */
+async function snapshotsOf(machines, signal) {
+  const calls = machines.map(async (machine) => {
     const lines = (await (await machine.api.send("GET", "events?once", signal)).text()).split("\n").filter(Boolean);
     return lines.map((line) => ({ machine, event: /** @type {Api.Event} */ (JSON.parse(line.slice("data:".length))) }));
   });
   return (await Promise.allSettled(calls)).flatMap((call) => (call.status === "fulfilled" ? call.value : []));
+}
+
+/** The snapshot of each machine that answers in time, if the person wants details. */
+async function fetchSnapshots() {
+  if (!showsDetails(await vault())) return [];
+  const signal = AbortSignal.timeout(DETAILS_MS);
+  const calls = (await peers()).map(async (gateway) => {
+    const own = await snapshotsOf([gateway], signal);
+    const listed = own.flatMap(({ event }) => (event.type === "joined" ? event.machines : []));
+    const others = listed.filter(({ online }) => online).map((entry) => joinedPeer(gateway, entry));
+    return [...own, ...(await snapshotsOf(others, signal))];
+  });
+  // A machine that is both paired and joined answers twice.
+  const all = (await Promise.all(calls)).flat();
+  const requests = all.map(({ event }) => event?.type === "request" && event.id);
+  return all.filter(({ event }, i) => event && (!requests[i] || requests.indexOf(requests[i]) === i));
 }
 
 async function waitingNote() {
@@ -85,8 +104,10 @@ export async function tapped({ notification, action }) {
   notification.close();
   if (!answers || !["allow", "deny"].includes(action) || Date.now() - at < SETTLE_MS) return open(route);
   try {
-    const machine = (await peers()).find(({ id }) => id === answers.machine);
-    if (!machine) throw new Error("This phone is no longer paired with that machine.");
+    const [pairedId, id] = answers.machine.split(".");
+    const paired = (await peers()).find((peer) => peer.id === pairedId);
+    if (!paired) throw new Error("This phone is no longer paired with that machine.");
+    const machine = id ? joinedPeer(paired, { id, name: "" }) : paired;
     await machine.api.call("POST", "reply", { type: "answer", id: answers.id, decision: action });
   } catch (error) {
     const body = /** @type {Error} */ (error).message;

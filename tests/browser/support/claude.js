@@ -8,9 +8,9 @@ import { envOf, rig, start, until } from "./processes.js";
 /** @param {import("./processes.js").Scope} scope @param {import("./machine.js").Machine} machine @param {string} prompt @param {string[]} args */
 export async function startClaude(scope, machine, prompt, ...args) {
   await machine.json("install-hooks");
-  const model = await start(scope, [process.execPath, rig("model.js")]).firstLine();
+  const model = await start(scope, [...machine.enter, process.execPath, rig("model.js")]).firstLine();
   const tmux = (/** @type {string[]} */ ...words) =>
-    execFileSync("tmux", ["-S", join(machine.home, "tmux"), "-f", "/dev/null", ...words], {
+    execFileSync("env", [...machine.enter, "tmux", "-S", join(machine.home, "tmux"), "-f", "/dev/null", ...words], {
       env: envOf(machine.home),
       encoding: "utf8",
     });

@@ -11,7 +11,7 @@ import { envOf, freePort, listening, rig, scratch, start } from "./processes.js"
 /** @typedef {{base: string, pair: () => Promise<any>, cut: () => Promise<unknown>, mend: () => Promise<void>}} Link */
 
 const keys = scratch();
-const [certificate, key] = [join(keys, "cert.pem"), join(keys, "key.pem")];
+export const [certificate, key] = [join(keys, "cert.pem"), join(keys, "key.pem")];
 const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj /CN=reins.test";
 execFileSync(
   "openssl",

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { envOf, freePort, listening, scratch, start } from "./processes.js";
+import { envOf, freePort, listening, scratch, start, until } from "./processes.js";
 
 export const REINS = resolve(process.env.REINS_BIN ?? "target/debug/reins");
 
@@ -15,9 +15,10 @@ export const REINS = resolve(process.env.REINS_BIN ?? "target/debug/reins");
 
 /**
  * @param {import("./processes.js").Scope} scope
- * @param {{wrapper?: string[]}} [options] `wrapper` is a command to run the daemon under
+ * @param {{wrapper?: string[], enter?: string[]}} [options] `wrapper` is a command to run the daemon under, and
+ *   `enter` one to run everything under, such as nsenter
  */
-export async function startMachine(scope, { wrapper = [] } = {}) {
+export async function startMachine(scope, { wrapper = [], enter = [] } = {}) {
   const home = scratch();
   const port = await freePort();
   const env = envOf(home);
@@ -27,13 +28,14 @@ export async function startMachine(scope, { wrapper = [] } = {}) {
   const machine = {
     home,
     port,
+    enter,
     base: `http://localhost:${port}`,
 
     async start() {
-      daemon = start(scope, [...wrapper, REINS, "serve", "--listen", `127.0.0.1:${port}`, "--advertise=false"], {
-        env,
-      });
-      await listening(port, daemon);
+      const serve = [REINS, "serve", "--listen", `127.0.0.1:${port}`, "--advertise=false"];
+      daemon = start(scope, [...enter, ...wrapper, ...serve], { env });
+      if (enter.length) await until("the daemon listens", () => daemon.output.stderr.includes("is listening"));
+      else await listening(port, daemon);
     },
     stop: () => daemon.stop(),
     pid: () => daemon.child.pid,
@@ -41,7 +43,7 @@ export async function startMachine(scope, { wrapper = [] } = {}) {
     signal: (signal) => daemon.child.kill(signal),
 
     /** Starts a command. @param {string[]} words */
-    run: (...words) => start(scope, [REINS, ...words], { env, cwd: home }),
+    run: (...words) => start(scope, [...enter, REINS, ...words], { env, cwd: home }),
 
     /** What a command prints with `--json`. @param {string[]} words */
     async json(...words) {

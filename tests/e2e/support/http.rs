@@ -10,6 +10,8 @@ use std::net::TcpStream;
 pub struct Http {
     pub port: u16,
     headers: Vec<(String, String)>,
+    /// What stands for `/v1/`.
+    root: String,
 }
 
 pub struct Reply {
@@ -32,12 +34,17 @@ impl Home {
 
 impl Http {
     pub fn new(port: u16) -> Self {
-        Self { port, headers: vec![("Host".into(), format!("localhost:{port}"))] }
+        Self { port, headers: vec![("Host".into(), format!("localhost:{port}"))], root: "/v1/".into() }
     }
 
     pub fn with(&self, name: &str, value: &str) -> Self {
         let others = self.headers.iter().filter(|(other, _)| other != name).cloned();
-        Self { port: self.port, headers: others.chain([(name.into(), value.into())]).collect() }
+        Self { headers: others.chain([(name.into(), value.into())]).collect(), ..self.clone() }
+    }
+
+    /// The same client, calling on a machine that has joined this one.
+    pub fn to_joined(&self, id: &str) -> Self {
+        Self { root: format!("/v1/joined/{id}/"), ..self.clone() }
     }
 
     pub fn bearing(&self, secret: &Value) -> Self {
@@ -59,6 +66,7 @@ impl Http {
     }
 
     pub fn call(&self, method: &str, path: &str, body: &str) -> Reply {
+        let path = path.replacen("/v1/", &self.root, 1);
         let headers: String =
             self.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
         self.raw(format!(

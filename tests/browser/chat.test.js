@@ -136,6 +136,17 @@ suite("chat", { concurrency: 2 }, () => {
     for (const entry of ["Message sent", "Turn stopped"]) await sees(page, entry);
   });
 
+  test("a deny's message that the desk beat can go into the chat instead", async (t) => {
+    const { machine, page } = await paired(t, browser);
+    const claude = await startClaude(t, machine, 'CALL Bash {"command":"touch desk.txt"}');
+    await button(page, "Deny with a message").tap();
+    await page.getByRole("dialog").getByRole("textbox").fill("Use another name");
+    await until("the desk asks", () => claude.screen().includes("Do you want to proceed"));
+    await until("the desk has answered", () => (claude.press("Enter"), page.getByRole("dialog").isHidden()));
+    await button(page, "Put in the chat").tap();
+    await holds(page.getByRole("textbox", { name: "Message" }), "Use another name");
+  });
+
   test("a long chat opens at its end, keeps its place as it grows both ways, and stays text", async (t) => {
     const { machine, page } = await paired(t, browser);
     const lines = Array.from({ length: 200 }, (_, n) => said(n % 2 ? "assistant" : "user", `Line ${n}.`));

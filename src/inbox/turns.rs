@@ -81,7 +81,7 @@ impl Tracked {
 
 impl Inbox {
     /// A hook or a plugin says that a process's turn is over.
-    pub(super) fn claim_turn_end(&mut self, id: &SessionId, pid: Option<u32>, end: TurnEnd, now: Now) {
+    pub fn claim_turn_end(&mut self, id: &SessionId, pid: Option<u32>, end: TurnEnd, now: Now) {
         let Some(session) = self.sessions.get_mut(id) else { return };
         let is_known = session.own.turn == turn_of(Some(&end));
         let Some(process) = session.process_mut(pid) else { return };

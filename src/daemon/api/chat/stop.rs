@@ -10,8 +10,10 @@ use crate::daemon::state::{Daemon, intake};
 use crate::inbox::MessageFact;
 use crate::protocol::api::{Actor, Refusal};
 use crate::protocol::chat::{Record, Said, Steering, Stop};
+use crate::protocol::evidence::TurnEnd;
 use crate::protocol::history::{Entry, Kind};
 use crate::protocol::limits::{RECALL_DELAY, SCREEN_TIMEOUT, STEER_TIMEOUT};
+use crate::protocol::message::MessageState;
 use crate::protocol::{MessageId, SessionId};
 use crate::sys::{Error, Result, clock};
 use std::time::Duration;
@@ -43,6 +45,11 @@ fn stop_turn(daemon: &Daemon, session: &SessionId, by: Actor) -> Result<()> {
     let _guard = send::lock_session(daemon, session)?;
     let target = Target::reach(daemon, session)?;
     target.refuse_if_prompting()?;
+    // A stop that closely follows a message is meant for the turn that the message is about to start.
+    let has_sent = daemon
+        .hub
+        .with(|state, _| state.inbox.open_messages(session).any(|it| it.message.state == MessageState::Sent));
+    clock::wait_until(SCREEN_TIMEOUT, PAUSE, || !has_sent || target.is_working());
     let shown = daemon.hub.with(|state, _| state.inbox.session(session).cloned());
     let shown = shown.filter(|_| target.is_working()).ok_or(NO_TURN)?;
     let read = || Evidence::find(daemon, session).and_then(|evidence| evidence.deliver()).unwrap_or_default();
@@ -83,7 +90,12 @@ fn stop_turn(daemon: &Daemon, session: &SessionId, by: Actor) -> Result<()> {
     let (session, agent, project) = (Some(session.clone()), shown.agent, shown.project);
     let entry = Entry { kind: Kind::Stopped, session, agent, project, by: Some(by), ..Entry::default() };
     daemon.hub.with(|state, now| state.inbox.note(entry, now));
-    clock::wait_until(RECALL_DELAY, PAUSE, || unanswered.is_none() || is_dropped());
+    if unanswered.is_some() && clock::wait_until(RECALL_DELAY, PAUSE, is_dropped) {
+        // Its record has no mark of such a stop, and an older agent no hook for it.
+        let pid = target.desk().and_then(|desk| desk.pid());
+        daemon.hub.with(|state, now| state.inbox.claim_turn_end(&shown.id, pid, TurnEnd::Stopped, now));
+        daemon.followers.notify(&shown.id);
+    }
     clock::wait_until(SCREEN_TIMEOUT, PAUSE, || !target.is_working());
     unread.iter().for_each(|message| _ = take_back(message));
     Ok(())

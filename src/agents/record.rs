@@ -46,6 +46,8 @@ impl RecordFormat {
 pub enum Fact {
     /// A turn has begun, or goes on after it seemed to be over.
     Working,
+    /// A person has given a prompt, or with `false` the model has replied since.
+    Unanswered(bool),
     TurnEnded(TurnEnd),
     /// The agent will open a dialog about this once the turn is over.
     DialogFollows(String),
@@ -134,6 +136,7 @@ impl RecordReader {
     fn learn(&mut self, fact: Fact, at: u64) {
         match fact {
             Fact::Working => (self.record.end, self.record.dialog) = (None, None),
+            Fact::Unanswered(is_so) => self.record.unanswered = is_so.then_some(at),
             Fact::TurnEnded(end) => {
                 self.open.clear();
                 self.record.twins.clear();

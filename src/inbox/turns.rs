@@ -110,7 +110,12 @@ impl Inbox {
             seen.status.map(|status| !status.idle).or(seen.record.is_open).filter(|_| seen.alive);
         let has_command = seen.alive && seen.status.is_some_and(|status| status.background);
         process.has_lasting_command &= has_command || is_working == Some(true);
-        let recorded = seen.record.end.clone();
+        // A stop before the first reply leaves no mark, but only a stop has an agent go idle over a prompt.
+        let went_idle =
+            seen.status.filter(|status| status.idle && is_settled).and_then(|status| status.since);
+        let stopped =
+            went_idle.filter(|idle| seen.record.unanswered.is_some_and(|prompted| prompted < *idle));
+        let recorded = seen.record.end.clone().or(stopped.map(|at| (TurnEnd::Stopped, at)));
         // Where every turn is marked, the newest end is that of the newest turn, whatever its date.
         let is_its_end = |at| {
             at >= process.began && at > last_end

@@ -22,6 +22,8 @@ pub struct TurnRecord {
     pub is_open: Option<bool>,
     /// How the turn ended and when, as Unix time in milliseconds.
     pub end: Option<(TurnEnd, u64)>,
+    /// When a person gave the newest prompt, if the model has not begun to reply to it.
+    pub unanswered: Option<u64>,
     /// A dialog that the agent opens once this turn is over.
     pub dialog: Option<String>,
     /// The latest calls that have started or been refused, oldest first.

@@ -13,6 +13,18 @@ use serde_json::Value;
 pub const FORMAT: RecordFormat = RecordFormat { facts, call_of_child, ..RecordFormat::BASE };
 
 fn facts(line: &Value) -> Vec<Fact> {
+    // A command to Claude Code itself starts with a tag, and gets no reply.
+    let is_prompt =
+        || line["origin"]["kind"] == "human" && !text(&line["message"]["content"]).starts_with('<');
+    let unanswered = match line["type"].as_str() {
+        Some("user") if is_prompt() => Some(Fact::Unanswered(true)),
+        Some("assistant") => Some(Fact::Unanswered(false)),
+        _ => None,
+    };
+    turn_facts(line).into_iter().chain(unanswered).collect()
+}
+
+fn turn_facts(line: &Value) -> Vec<Fact> {
     let content = &line["message"]["content"];
     let has = |kind: &str| list(content).iter().any(|block| block["type"] == kind);
     match line["type"].as_str().filter(|_| line["isSidechain"] != true).unwrap_or_default() {

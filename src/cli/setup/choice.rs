@@ -11,16 +11,18 @@ pub enum Choice {
     Proxy,
     SshApp(PhoneSystem),
     Laptop,
+    Gateway,
     Later,
 }
 
-const CHOICES: [(Choice, &str, &str); 7] = [
+const CHOICES: [(Choice, &str, &str); 8] = [
     (Choice::Tailscale, "Tailscale, here and on the phone", "anywhere; runs tailscale serve"),
     (Choice::Funnel, "Tailscale here only, by Funnel", "anywhere; puts reins on the internet"),
     (Choice::Proxy, "An HTTPS proxy or tunnel of yours", "wherever its address works"),
     (Choice::SshApp(PhoneSystem::Android), "Android, with an SSH app", "where it reaches sshd"),
     (Choice::SshApp(PhoneSystem::Iphone), "iPhone, with an SSH app and ntfy", "where it reaches sshd"),
     (Choice::Laptop, "A laptop or Termux, with reins connect", "where it reaches sshd"),
+    (Choice::Gateway, "A server that a phone is paired with", "wherever the phone reaches it"),
     (Choice::Later, "Not now", ""),
 ];
 
@@ -64,7 +66,7 @@ pub fn ask(options: &mut PairOptions, has_tailscale: bool, has_sshd: bool) -> Ch
             None => return Choice::Later,
             address => options.url = address,
         },
-        Choice::Laptop | Choice::Later => {}
+        Choice::Laptop | Choice::Gateway | Choice::Later => {}
     }
     choice
 }

@@ -28,8 +28,10 @@ pub fn pair(paths: &Paths, mut options: PairOptions, progress: &mut SetupProgres
         return Ok(Step::new(true, "would offer to pair a phone"));
     }
     let mut notes = Vec::new();
-    if !options.names_a_way() && !choose(paths, &hosts, &mut options, progress, &mut notes)? {
-        return Ok(Step::new(false, "nothing is paired; run reins setup again when you want to"));
+    if !options.names_a_way()
+        && let Some(instead) = choose(paths, &hosts, &mut options, progress, &mut notes)?
+    {
+        return Ok(Step::new(false, instead));
     }
     if let Some(base) = options.url.as_ref().filter(|base| base.is_https()) {
         notes.extend(await_proxy(base, hosts.port(), progress.is_guided()));
@@ -47,27 +49,29 @@ pub fn pair(paths: &Paths, mut options: PairOptions, progress: &mut SetupProgres
     Ok(Step { notes, ..Step::new(true, summary) })
 }
 
-/// Fills in the way, by asking if there is someone to ask. Returns whether to pair at all.
+/// Fills in the way, by asking if there is someone to ask. If nothing is to be paired here, returns
+/// what to do instead.
 fn choose(
     paths: &Paths,
     hosts: &Hosts,
     options: &mut PairOptions,
     progress: &SetupProgress,
     notes: &mut Vec<String>,
-) -> Result<bool> {
+) -> Result<Option<&'static str>> {
     let tailscale = Tailscale::find(paths, hosts.port(), Audience::Tailnet).ok();
     if !progress.is_guided() {
         options.tailscale = tailscale.as_ref().is_some_and(|tailscale| tailscale.is_serving);
         notes.extend((!options.tailscale).then(|| tailscale.as_ref().map_or(OTHER_WAYS.into(), pair::hint)));
-        return Ok(true);
+        return Ok(None);
     }
     let sshd = options.sshd.address(None).and_then(|address| {
         sshd::is_listening(address.port).then_some(()).ok_or_else(|| sshd_args::not_listening(address.port))
     });
     match choice::ask(options, tailscale.is_some(), sshd.is_ok()) {
-        Choice::Later => Ok(false),
-        Choice::SshApp(_) | Choice::Laptop => sshd.map(|()| true),
-        _ => Ok(true),
+        Choice::Later => Ok(Some("nothing is paired; run reins setup again when you want to")),
+        Choice::Gateway => Ok(Some("run reins join USER@SERVER here; the phone needs no step")),
+        Choice::SshApp(_) | Choice::Laptop => sshd.map(|()| None),
+        _ => Ok(None),
     }
 }
 

@@ -13,7 +13,7 @@ fn asking() -> (Tmux, Sshd, Machine) {
     let mut keygen = home.program("ssh-keygen");
     Process::start(keygen.args(["-q", "-t", "ed25519", "-N", "", "-f"]).arg(home.join("app"))).finish().ok();
     let desk = Tmux::start(home, &machine.setup(&sshd.flags()), (100, 200));
-    desk.shows("Choose 1 to 5 [2]");
+    desk.shows("Choose 1 to 6 [2]");
     (desk, sshd, machine)
 }
 
@@ -127,14 +127,22 @@ fn without_an_sshd_that_forwards_it_prints_no_step_for_an_ssh_app() {
     let flags = sshd.flags().map(String::from);
     drop(sshd);
     let desk = Tmux::start(&machine.0, &machine.setup(&flags.each_ref().map(String::as_str)), (100, 60));
-    assert!(desk.shows("Choose 1 to 5 [5]").contains("needs sshd"));
+    assert!(desk.shows("Choose 1 to 6 [6]").contains("needs sshd"));
     desk.say("2");
     assert!(!desk.shows("no sshd is listening").contains("ConnectBot"));
 
     let sshd = Sshd::start(&machine.0, &["-o", "AllowTcpForwarding=no"]);
     let desk = Tmux::start(&machine.0, &machine.setup(&sshd.flags()), (100, 60));
-    desk.shows("Choose 1 to 5 [2]");
+    desk.shows("Choose 1 to 6 [2]");
     desk.keys(&["Enter"]);
     let screen = desk.shows("Go on anyway?");
     assert!(screen.contains("AllowTcpForwarding") && !screen.contains("ConnectBot"), "{screen}");
+}
+
+#[test]
+fn for_a_paired_server_it_names_join_and_offers_no_pairing() {
+    let (desk, _sshd, machine) = asking();
+    desk.say("5");
+    assert!(desk.shows("no phone is connected").contains("run reins join USER@SERVER"));
+    assert_eq!(machine.0.run(&["devices", "--json"]).json()["devices"], json!([]));
 }

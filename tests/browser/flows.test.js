@@ -134,7 +134,7 @@ suite("flows", { concurrency: 3 }, () => {
     await sees(page, /^Offline$/);
     await sees(page, "idempotency key");
     await button(page, "Back").tap();
-    await link(page, /shop.*Offline/).waitFor();
+    await link(page, "shop").filter({ hasText: "Offline" }).waitFor();
   });
 
   test("a chat that has not grown is not pulled from under a finger", async (t) => {

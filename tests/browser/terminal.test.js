@@ -246,7 +246,7 @@ suite("terminal", { concurrency: 3 }, () => {
     const { machine, page } = await setUp(t, "REINS_ALLOW_CHAT_SEND=false");
     await startClaude(t, machine, "SLEEP 600");
     const ways = page.getByRole("link", { name: /Terminal|New session/ });
-    const session = page.getByRole("link", { name: /project.*Running/ });
+    const session = page.getByRole("link", { name: "project" }).filter({ hasText: "Running" });
     await session.waitFor();
     assert.equal(await ways.count(), 0);
     await session.tap();

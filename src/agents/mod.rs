@@ -16,10 +16,15 @@
 //! | [`record`] | What a transcript and child processes say of turns and calls |
 //! | [`steering`] | How a message or a stop reaches an agent |
 //! | [`typing`] | Typing into an agent's input box |
+//! | [`launch`] | The arguments that resume a session, and choose a mode, a model or a worktree |
+//! | [`modes`] | Reading and switching the mode of a running agent |
+//! | `usage` | The model, context, cost and rate limit in a transcript |
 
 pub mod edits;
 pub mod hooks;
 pub mod install;
+pub mod launch;
+pub mod modes;
 mod origin;
 mod patch;
 pub mod plugin;
@@ -33,6 +38,7 @@ pub mod surrogates;
 pub mod tools;
 pub mod transcript;
 pub mod typing;
+mod usage;
 
 mod claude;
 mod codex;

@@ -2,6 +2,8 @@
 
 use super::hooks::Hooks;
 use super::install::Trust;
+use super::launch::LaunchOptions;
+use super::modes::ModeSwitch;
 use super::plugin::Plugin;
 use super::record::RecordFormat;
 use super::steering::SteeringMethod;
@@ -9,6 +11,7 @@ use super::tools::Tools;
 use super::transcript::TranscriptFormat;
 use super::typing::InputFormat;
 use crate::protocol::SessionId;
+use crate::protocol::controls::Usage;
 use crate::protocol::evidence::DeskStatus;
 use crate::protocol::hook::Origin;
 use crate::sys::paths::Paths;
@@ -43,11 +46,15 @@ pub struct Agent {
     pub transcript: Option<TranscriptFormat>,
     /// Its arguments when a device starts it. The command runs its program, to ask what that supports.
     pub start_arguments: fn(std::process::Command) -> &'static [&'static str],
+    pub launch: LaunchOptions,
     /// Whether it announces a session before its first prompt.
     pub announces_at_start: bool,
     /// Its input box, where a first message is typed if it has announced no session by then.
     pub input: Option<&'static InputFormat>,
     pub steering: SteeringMethod,
+    pub mode_switch: Option<&'static ModeSwitch>,
+    /// What a line of its transcript says of the model, the context, the cost and rate limits.
+    pub usage: fn(&serde_json::Value) -> Usage,
 
     /// The sessions that it is running, where it records them without a hook.
     pub running: fn(&Paths) -> Vec<Origin>,
@@ -128,9 +135,12 @@ impl Agent {
         trust: None,
         transcript: None,
         start_arguments: |_| &[],
+        launch: LaunchOptions::BASE,
         announces_at_start: false,
         input: None,
         steering: SteeringMethod::Unsupported,
+        mode_switch: None,
+        usage: |_| Usage::default(),
         running: |_| Vec::new(),
         record: RecordFormat::BASE,
         desk_status: |_, _| None,

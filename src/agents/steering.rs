@@ -27,6 +27,8 @@ pub struct Recipient<'a> {
     pub session: &'a SessionId,
     pub transcript: Option<&'a Path>,
     pub status_file: Option<&'a Path>,
+    /// Its project's root.
+    pub folder: Option<&'a Path>,
     /// Absent if it is in no pane, or has ended.
     pub pane: Option<&'a dyn Keyboard>,
 }

@@ -67,7 +67,7 @@ pub fn build(ask: &Ask, origin: &Origin, home: &Path, guarded: &Guarded) -> Card
     let reason = ask.reason.as_deref().map(show);
     scanner.raise_if(hidden, Flag::HiddenCharacters);
     let (kind, title, summary) = heading(ask, &origin.project);
-    Card { kind, title, summary, reason, risks: scanner.risks(), blocks, questions }
+    Card { kind, title, summary, reason, risks: scanner.risks(), blocks, questions, can_accept_edits: false }
 }
 
 fn question(asked: &Question, show: &mut impl FnMut(&str) -> String) -> Question {

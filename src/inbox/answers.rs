@@ -23,9 +23,12 @@ impl Inbox {
         let seq = self.find(&answer.id).ok_or_else(|| self.too_late(&answer))?;
         let request = &self.requests[&seq].request;
         let (outcome, verdict) = match answer.decision {
+            Decision::Allow if answer.accept_edits && !request.card.can_accept_edits => {
+                return Err(Refusal::invalid("this request cannot switch the mode; allow or deny it"));
+            }
             Decision::Allow => {
                 let answers = choices(request, answer.answers.unwrap_or_default())?;
-                (Outcome::Allowed, Some(Verdict::Allow { answers }))
+                (Outcome::Allowed, Some(Verdict::Allow { answers, accept_edits: answer.accept_edits }))
             }
             Decision::Deny => {
                 let message = answer.message.filter(|message| !message.trim().is_empty());

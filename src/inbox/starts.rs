@@ -24,6 +24,8 @@ pub struct TrackedStart {
     pub listed: Option<Session>,
     /// The session that it announced.
     pub session: Option<SessionId>,
+    /// The past session that it was told to open.
+    pub resumes: Option<SessionId>,
 }
 
 /// What the screen of an agent with no session shows.
@@ -59,6 +61,11 @@ impl Inbox {
     /// The start that is listed as this session.
     pub fn listed_start(&self, session: &SessionId) -> Option<&TrackedStart> {
         self.starts.iter().find(|start| start.listed.as_ref().is_some_and(|listed| listed.id == *session))
+    }
+
+    /// Whether an agent that has yet to announce a session was told to open this one.
+    pub fn is_resuming(&self, session: &SessionId) -> bool {
+        self.starts.iter().any(|start| start.listed.is_some() && start.resumes.as_ref() == Some(session))
     }
 
     pub(super) fn start_events(&self) -> impl Iterator<Item = Event> {

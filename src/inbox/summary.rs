@@ -61,7 +61,7 @@ pub struct ResultWords {
 pub fn result(entry: &Entry) -> ResultWords {
     let is_confirmed = entry.confirmed != Some(false);
     let (keyword, phrase) = match (entry.outcome, entry.kind) {
-        // Only the answers to questions come with an allow.
+        // Only the answers to questions, and the mode after a plan, come with an allow.
         (Some(Outcome::Allowed), _) if entry.message.is_some() && is_confirmed => ("answered", "Answered"),
         (Some(Outcome::Allowed), _) if entry.message.is_some() => ("answer sent", "Answer sent"),
         (Some(Outcome::Allowed), _) if is_confirmed => ("allowed", "Allowed"),
@@ -84,6 +84,9 @@ pub fn result(entry: &Entry) -> ResultWords {
         (_, Kind::Revoked) => ("revoked", "Revoked"),
         (_, Kind::Terminal) => ("terminal", "Opened a terminal"),
         (_, Kind::Started) => ("started", "Started"),
+        (_, Kind::Resumed) => ("resumed", "Resumed"),
+        (_, Kind::Ended) => ("ended", "Session ended"),
+        (_, Kind::Mode) => ("mode", "Mode switched"),
         (_, Kind::Request | Kind::Other) => ("other", "Event"),
     };
     ResultWords { keyword, phrase }

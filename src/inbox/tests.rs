@@ -59,6 +59,7 @@ fn request_from(source: &Source, wait: Wait) -> NewRequest {
 fn request(wait: Wait) -> NewRequest {
     let (title, summary) = (String::new(), "ls".to_owned());
     let card = Card {
+        can_accept_edits: false,
         kind: Kind::Permission,
         title,
         summary,
@@ -166,7 +167,7 @@ impl World {
     }
 
     fn answer(&mut self, id: &RequestId, decision: Decision) -> Result<(), Refusal> {
-        let answer = Answer { id: id.clone(), decision, message: None, answers: None };
+        let answer = Answer { id: id.clone(), decision, message: None, answers: None, accept_edits: false };
         self.act(|inbox, now| inbox.answer(actor("phone"), answer, None, now))
     }
 

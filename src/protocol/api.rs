@@ -313,6 +313,10 @@ pub struct Answer {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[cfg_attr(test, ts(optional))]
     pub answers: Option<BTreeMap<String, Chosen>>,
+    /// With an allow, where the card has `can_accept_edits`. It is steering.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    #[cfg_attr(test, ts(as = "Option<bool>", optional))]
+    pub accept_edits: bool,
 }
 
 /// What a person decided.

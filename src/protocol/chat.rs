@@ -112,6 +112,9 @@ pub struct Earlier {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Recent {
     pub sessions: Vec<Session>,
+    /// Whether a search ran out of time before it reached the oldest.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub partial: bool,
 }
 
 /// Ends the turn under way.

@@ -85,6 +85,12 @@ pub enum Kind {
     Terminal,
     /// A device started an agent.
     Started,
+    /// A device resumed a past session.
+    Resumed,
+    /// A device ended a session.
+    Ended,
+    /// A device switched a session's mode.
+    Mode,
     /// Written by a later version.
     #[default]
     #[serde(other)]

@@ -1,5 +1,6 @@
 //! What the shim and the daemon say to each other. No agent's own format gets this far.
 
+use super::controls::ReportedSettings;
 use super::{DeviceId, Question, SessionId, Silence, Wait};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -75,6 +76,7 @@ pub struct Origin {
     pub transcript: Option<PathBuf>,
     /// The multiplexer pane that the agent runs in, as the hook claims.
     pub pane: Option<Pane>,
+    pub settings: ReportedSettings,
 }
 
 impl Origin {
@@ -346,10 +348,18 @@ pub enum Verdict {
     /// With one list of choices for each question asked, empty where it was skipped.
     Allow {
         answers: Vec<Vec<String>>,
+        /// For a plan: whether the session goes on in the mode that accepts edits.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        accept_edits: bool,
     },
     Deny {
         message: Option<String>,
     },
+}
+
+impl Verdict {
+    /// An allow that says nothing more.
+    pub const ALLOW: Self = Self::Allow { answers: Vec::new(), accept_edits: false };
 }
 
 /// What the forced command prints, as one JSON line, once it has found our own daemon.

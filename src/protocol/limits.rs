@@ -280,6 +280,16 @@ pub const RUN_TIMEOUT: Duration = Duration::from_secs(5);
 pub const FOLDER_TIMEOUT: Duration = Duration::from_secs(3);
 /// The first message of a session.
 pub const FIRST_MESSAGE_BYTES: usize = 100 * KIB;
+/// Folders that one listing names.
+pub const LISTED_FOLDERS: usize = 500;
+/// How long an agent may take to list its models.
+pub const MODELS_TIMEOUT: Duration = Duration::from_secs(30);
+/// How long an agent gets to exit by itself when its session is ended.
+pub const END_TIMEOUT: Duration = Duration::from_secs(5);
+/// How long a search of past sessions goes on.
+pub const SEARCH_TIMEOUT: Duration = Duration::from_secs(5);
+/// How far from its end a transcript is searched for its usage.
+pub const USAGE_SEARCH_BYTES: usize = 2 * MIB;
 /// Folders offered for a new session.
 pub const RECENT_FOLDERS: usize = 12;
 

@@ -6,6 +6,7 @@ pub mod api;
 pub mod card;
 pub mod changes;
 pub mod chat;
+pub mod controls;
 pub mod evidence;
 pub mod history;
 pub mod hook;

@@ -12,6 +12,7 @@
 //!
 //! A client gets cells, never a program's escape sequences.
 
+use super::controls::Mode;
 use super::{MessageId, SessionId};
 use serde::{Deserialize, Serialize};
 
@@ -200,6 +201,14 @@ pub struct Choices {
 pub struct AgentChoice {
     pub name: String,
     pub label: String,
+    /// The modes that it can start in.
+    #[serde(default)]
+    pub modes: Vec<Mode>,
+    /// Whether it can list its models, and make a git worktree.
+    #[serde(default)]
+    pub has_models: bool,
+    #[serde(default)]
+    pub has_worktree: bool,
 }
 
 /// Starts an agent as `reins run --detach` does.
@@ -215,6 +224,14 @@ pub struct Start {
     /// The first message, if any.
     #[serde(default)]
     pub message: String,
+    /// Without a mode or a model, the agent's own settings decide.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mode: Option<Mode>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    /// Whether the agent makes a git worktree of the folder, and works there.
+    #[serde(default)]
+    pub worktree: bool,
 }
 
 /// A running agent.

@@ -3,7 +3,7 @@
 //! To give the app a type, derive `TS` for it and for its parts. If no listed type contains it, add it to
 //! [`generate`].
 
-use super::{api, chat, link, terminal};
+use super::{api, chat, controls, link, terminal};
 use std::collections::BTreeMap;
 use std::{env, fs};
 use ts_rs::{Config, TS, TypeVisitor};
@@ -21,6 +21,8 @@ fn generate() -> String {
     types.visit::<super::changes::Since>();
     types.visit::<chat::Event>();
     types.visit::<link::BundleEvent>();
+    types.visit::<controls::FolderListing>();
+    types.visit::<controls::SessionInfo>();
     types.visit::<terminal::Choices>();
     types.visit::<terminal::Place>();
     types.visit::<terminal::State>();

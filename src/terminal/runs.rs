@@ -5,10 +5,13 @@
 
 use super::panes::PaneHandle;
 use super::panes::tmux::{self, Tmux};
-use crate::protocol::limits::{PANE_TIMEOUT, RUNS, SETTINGS_BYTES};
+use crate::protocol::limits::{END_TIMEOUT, PANE_TIMEOUT, RUNS, SETTINGS_BYTES};
 use crate::sys::paths::Paths;
+use crate::sys::process::Process;
 use crate::sys::wire::Wire;
-use crate::sys::{self, Context, Error, Result, file, login, process};
+use crate::sys::{self, Context, Error, Result, clock, file, login, process};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
 use serde::Serialize;
 use std::ffi::OsString;
 use std::fs;
@@ -68,6 +71,13 @@ impl Run {
         Ok(Self { name: name.into(), socket: sys::tmux::socket_folder(&paths.runs())?.join(name) })
     }
 
+    /// The run whose agent has this tmux pane.
+    pub fn with_pane(paths: &Paths, socket: &Path, pane: &str) -> Option<Self> {
+        Self::named(paths, socket.file_name()?.to_str()?)
+            .ok()
+            .filter(|run| run.socket == socket && pane == PANE)
+    }
+
     /// Starts `words`, detached, with the folder and environment that `prepare` gives to a command.
     pub fn start(
         paths: &Paths,
@@ -108,6 +118,25 @@ impl Run {
 
     pub fn pane(&self) -> Result<Box<dyn PaneHandle>> {
         Ok(Box::new(Tmux::connect(&self.socket, PANE)?))
+    }
+
+    /// Makes the agent exit, and waits until it has. It is asked first, so that it can save its work.
+    pub fn end(&self) -> Result<()> {
+        let printed = tmux::call(&self.socket, &["display-message", "-p", "-t", PANE, "#{pane_pid}"], "")?;
+        let script = printed.trim().parse().ok().and_then(Process::find).ok_or("its agent has exited")?;
+        // A launcher may stay as the parent of the agent itself.
+        let agents: Vec<_> = script.children().collect();
+        let inner: Vec<_> =
+            agents.iter().flat_map(Process::children).filter(|child| child.foreground).collect();
+        let all = || agents.iter().chain(&inner).filter_map(Process::again);
+        let has_ended = || all().next().is_none() && script.again().is_none();
+        for signal in [Signal::SIGTERM, Signal::SIGKILL] {
+            all().for_each(|process| _ = kill(Pid::from_raw(process.pid as i32), signal));
+            if clock::wait_until(END_TIMEOUT, Duration::from_millis(50), has_ended) {
+                return Ok(());
+            }
+        }
+        Err(Error::fixed("the agent does not exit", "look at its terminal"))
     }
 
     fn ending_file(&self) -> PathBuf {

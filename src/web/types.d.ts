@@ -10,9 +10,12 @@ declare namespace Api {
   type AgentChoice = {
     name: string,
     label: string,
+    modes: Array<Mode>,
+    has_models: boolean,
+    has_worktree: boolean,
   };
 
-  type Answer = { id: RequestId, decision: Decision, message?: string, answers?: { [key in string]: Chosen }, };
+  type Answer = { id: RequestId, decision: Decision, message?: string, answers?: { [key in string]: Chosen }, accept_edits?: boolean, };
 
   type Block = { "type": "command", text: string, }
     | { "type": "text", text: string, }
@@ -33,6 +36,7 @@ declare namespace Api {
     risks: Array<Risk>,
     blocks: Array<Block>,
     questions?: Array<Question>,
+    can_accept_edits?: boolean,
   };
 
   type CardKind = "permission"
@@ -154,6 +158,9 @@ declare namespace Api {
     | "revoked"
     | "terminal"
     | "started"
+    | "resumed"
+    | "ended"
+    | "mode"
     | "other";
 
   type Event = { "type": "hello" } & Hello
@@ -184,6 +191,13 @@ declare namespace Api {
     | "modified"
     | "deleted"
     | "renamed";
+
+  type FolderListing = {
+    path: string,
+    parent: string | null,
+    folders: Array<string>,
+    partial: boolean,
+  };
 
   type Frame = {
     shift: number,
@@ -247,6 +261,13 @@ declare namespace Api {
     | "returned"
     | "dismissed"
     | "unsure";
+
+  type Mode = "ask"
+    | "accept_edits"
+    | "plan"
+    | "auto"
+    | "dont_ask"
+    | "bypass";
 
   type Node = string
     | Element;
@@ -347,6 +368,14 @@ declare namespace Api {
 
   type SessionId = string;
 
+  type SessionInfo = {
+    mode: Mode | null,
+    modes: Array<Mode>,
+    usage: Usage,
+    can_end: boolean,
+    can_resume: boolean,
+  };
+
   type Silence = "prompts"
     | "runs"
     | "denied";
@@ -392,6 +421,14 @@ declare namespace Api {
     | { "type": "frame" } & Frame
     | { "type": "ping" }
     | { "type": "ended", reason: string, };
+
+  type Usage = {
+    model: string | null,
+    context_tokens: number | null,
+    context_window: number | null,
+    cost: number | null,
+    limited_until: number | null,
+  };
 
   type Wait = "shared"
     | "holding";

@@ -5,16 +5,16 @@ use serde_json::{Value, json};
 use std::process::Command;
 
 /// A home whose runs end with it.
-struct Desk {
-    home: Home,
-    path: String,
+pub struct Desk {
+    pub home: Home,
+    pub path: String,
     /// Has the terminals' sockets, whose paths must be short.
     terminals: Home,
 }
 
 impl Desk {
     /// Its `claude` records how it was started, and exits with the status that it is then told.
-    fn new() -> Self {
+    pub fn new() -> Self {
         Self::at(Home::new())
     }
 
@@ -28,18 +28,18 @@ impl Desk {
         Self { path: format!("{}:{}", home.join("bin").display(), path()), home, terminals: Home::new() }
     }
 
-    fn reins(&self, args: &[&str]) -> Command {
+    pub fn reins(&self, args: &[&str]) -> Command {
         let mut command = self.home.reins(args);
         command.env("PATH", &self.path).env("SHELL", "/bin/bash");
         command
     }
 
-    fn serve(&self) -> Daemon {
+    pub fn serve(&self) -> Daemon {
         Daemon::start(self.reins(&["serve"]).env("REINS_LISTEN", "127.0.0.1:0"))
     }
 
     /// Runs reins in a terminal that is no multiplexer's, as far as it can tell.
-    fn terminal(&self, args: &[&str]) -> Tmux {
+    pub fn terminal(&self, args: &[&str]) -> Tmux {
         let mut command = self.home.program("sh");
         command
             .args([
@@ -53,13 +53,13 @@ impl Desk {
     }
 
     /// The folder, `$MARK`, the arguments, and how many variables of ours the agent got.
-    fn started(&self) -> Vec<String> {
+    pub fn started(&self) -> Vec<String> {
         let text = eventually("the agent", || std::fs::read_to_string(self.home.join("started")).ok());
         std::fs::remove_file(self.home.join("started")).unwrap();
         text.trim_end().split('\0').map(String::from).collect()
     }
 
-    fn runs(&self) -> Value {
+    pub fn runs(&self) -> Value {
         self.home.run(&["run", "--list", "--json"]).json()["runs"].take()
     }
 }

@@ -112,7 +112,7 @@ fn a_stand_in_on_the_socket_hears_nothing_and_is_not_believed() {
     let wrong_token = Token::load_or_create(&Paths::under(elsewhere.path().into())).unwrap();
     let wire = BufReader::new(Wire::unix(listener.accept().unwrap().0).unwrap());
     let mut channel = Channel::accept(wire, &wrong_token, Transport::Socket).unwrap();
-    let _ = channel.send(&Reply::Verdict(Verdict::Allow { answers: Vec::new() }));
+    let _ = channel.send(&Reply::Verdict(Verdict::ALLOW));
     hook.finish().assert_silent();
     assert!(channel.receive::<Opening>().unwrap_err().to_string().contains("ended"));
 }

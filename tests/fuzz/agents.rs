@@ -124,7 +124,10 @@ fn hook(agent: &str, payload: &[u8], home: &Path) {
     assert_eq!(agent.carried_over(&hook), None);
     if let Ok(Some(Opening::Ask(origin, ask))) = agent.read(&hook) {
         show(&ask, &origin, home);
-        for verdict in [Verdict::Allow { answers: vec![vec!["a".into()]] }, Verdict::Deny { message: None }] {
+        for verdict in [
+            Verdict::Allow { answers: vec![vec!["a".into()]], accept_edits: true },
+            Verdict::Deny { message: None },
+        ] {
             agent
                 .reply(&hook, verdict)
                 .into_iter()
@@ -162,7 +165,7 @@ fn relay(agent: &str, events: &[(String, Value)], home: &Path) {
         for step in listener.handle(name, &payload.to_string()).unwrap_or_default() {
             if let ListenerOutput::Ask(request) = step {
                 show(&request.ask, &request.origin, home);
-                (request.reply)(Verdict::Allow { answers: Vec::new() });
+                (request.reply)(Verdict::ALLOW);
             }
         }
     }

@@ -43,7 +43,8 @@ fi
 if [ "$*" = --version ]; then exec "$agent" --version; fi
 
 mkdir -p "$HOME/project" "$TMPDIR"
-cd "$HOME/project"
+# A session that is resumed in its git worktree stays there.
+case $PWD in "$HOME"/*/worktrees/*) ;; *) cd "$HOME/project" ;; esac
 [ -e .git ] || git init -q
 
 # Replaces a file with stdin in one step, since another agent may be reading it.

@@ -16,7 +16,7 @@ use serde_json::Value;
 use std::env;
 use std::path::{Path, PathBuf};
 
-const MANAGED_SETTINGS: [&str; 2] = [
+pub const MANAGED_SETTINGS: [&str; 2] = [
     "/etc/claude-code/managed-settings.json",
     "/Library/Application Support/ClaudeCode/managed-settings.json",
 ];
@@ -24,7 +24,7 @@ const MANAGED_SETTINGS: [&str; 2] = [
 const OTHER_HOOK: &str =
     "Another hook may change this call. If it does, Claude Code's own rules decide on the new one";
 
-fn read_json(path: &Path) -> Value {
+pub fn read_json(path: &Path) -> Value {
     let text = file::read_text(path, SETTINGS_BYTES).ok().flatten().unwrap_or_default();
     serde_json::from_str(text.trim_start_matches('\u{FEFF}')).unwrap_or_default()
 }
@@ -102,7 +102,7 @@ pub fn stored_verdict(payload: &HookPayload) -> Option<Verdict> {
 
 pub fn reply(payload: &HookPayload, verdict: Verdict) -> Result<String> {
     let is_gates_allow = payload.event.meaning == Meaning::BeforeTool
-        && matches!(&verdict, Verdict::Allow { answers } if answers.is_empty());
+        && matches!(&verdict, Verdict::Allow { answers, .. } if answers.is_empty());
     if is_gates_allow && has_other_hook(payload) {
         gate::defer_allow(payload)
     } else {

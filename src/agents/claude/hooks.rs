@@ -3,10 +3,11 @@
 //! An event that it does not know stops its TUI at a warning, so each names the first version that
 //! has it. All are synchronous: async hooks arrive out of order, and die when `-p` exits.
 
-use super::{CLAUDE, gate, host};
+use super::{CLAUDE, gate, host, modes};
 use crate::agents::hooks::{HookEvent, HookPayload, Hooks, Meaning};
 use crate::agents::install::version::Version;
 use crate::agents::origin;
+use crate::protocol::controls::ReportedSettings;
 use crate::protocol::hook::{Ask, Origin, Subject};
 use crate::protocol::limits::HOOK_TIMEOUT_SECS;
 use crate::protocol::{Silence, Wait};
@@ -53,7 +54,13 @@ fn origin(payload: &HookPayload, origin: Origin) -> Option<Origin> {
     let status_file =
         pid.map(|pid| CLAUDE.config_dir(payload.hook.paths).join(format!("sessions/{pid}.json")));
     let project = env::var_os("CLAUDE_PROJECT_DIR").filter(|folder| !folder.is_empty());
+    let window: Option<serde_json::Value> = payload.optional("context_window").unwrap_or_default();
     Some(Origin {
+        settings: ReportedSettings {
+            mode: payload.text("permission_mode").and_then(|name| modes::named(&name)),
+            context_window: window.and_then(|window| window["context_window_size"].as_u64()),
+            ..origin.settings
+        },
         project: project.map_or_else(|| origin.cwd.clone(), |folder| origin::folder(folder.as_ref())),
         pid,
         headless: env::var("CLAUDE_CODE_ENTRYPOINT").is_ok_and(|entry| entry == "sdk-cli"),

@@ -16,6 +16,7 @@ pub struct Action {
 
 pub const SUBMIT: Action = Action { name: "chat:submit", default_key: "enter" };
 pub const CANCEL: Action = Action { name: "chat:cancel", default_key: "escape" };
+pub const CYCLE_MODE: Action = Action { name: "chat:cycleMode", default_key: "shift+tab" };
 pub const STASH: Action = Action { name: "chat:stash", default_key: "ctrl+s" };
 
 /// The bytes that make this session do `action`.
@@ -47,6 +48,7 @@ fn encode(chord: &str) -> Option<Vec<u8>> {
         ["enter" | "return"] => Some(ENTER.to_vec()),
         ["escape" | "esc"] => Some(ESCAPE.to_vec()),
         ["meta" | "alt" | "opt" | "option", "enter" | "return"] => Some([ESCAPE, ENTER].concat()),
+        ["shift", "tab"] => Some(b"\x1b[Z".to_vec()),
         ["shift", "enter" | "return"] => Some(b"\x1b[13;2u".to_vec()),
         ["ctrl" | "control", "enter" | "return"] => Some(b"\x1b[13;5u".to_vec()),
         ["ctrl" | "control", letter] => match letter.as_bytes() {

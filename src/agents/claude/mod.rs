@@ -5,15 +5,19 @@ mod gate;
 mod hooks;
 mod host;
 mod keys;
+mod modes;
 mod plain;
 mod record;
 mod status;
 mod transcript;
 mod typing;
+mod usage;
 
+use super::launch::{LaunchOptions, ResumeBy};
 use super::steering::SteeringMethod;
 use super::tools::{EditFields, ToolKind, Tools};
 use super::{Agent, ConfigFolder, Integration};
+use crate::protocol::controls::Mode;
 
 const EDIT: EditFields = EditFields { old: "old_string", new: "new_string", all: Some("replace_all") };
 
@@ -43,6 +47,20 @@ pub static CLAUDE: Agent = Agent {
     wired_file: "settings.json",
     integration: Integration::Hooks(&hooks::HOOKS),
     transcript: Some(transcript::FORMAT),
+    launch: LaunchOptions {
+        resume: Some(ResumeBy::Id("--resume")),
+        worktree: Some("--worktree"),
+        modes: &[
+            (Mode::Ask, "--permission-mode=default"),
+            (Mode::AcceptEdits, "--permission-mode=acceptEdits"),
+            (Mode::Plan, "--permission-mode=plan"),
+            (Mode::Auto, "--permission-mode=auto"),
+        ],
+        // It has no command that lists models. Each of these stands for the latest of its family.
+        models: Some(|_| Ok(["fable", "opus", "sonnet", "haiku"].map(String::from).into())),
+    },
+    mode_switch: Some(&modes::SWITCH),
+    usage: usage::read,
     announces_at_start: true,
     input: Some(&typing::INPUT),
     steering: SteeringMethod::Keys(&typing::STEPS),

@@ -40,7 +40,7 @@ fn is_for_another(input: &InputBox) -> bool {
 }
 
 /// The input box, if what is typed there goes to this session's own agent.
-fn own_box(to: &Recipient) -> Result<InputBox> {
+pub fn own_box(to: &Recipient) -> Result<InputBox> {
     if to.status_file.is_some_and(status::is_parked) {
         return Err(Error::fixed(
             "this conversation has moved to the background",

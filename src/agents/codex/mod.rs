@@ -11,9 +11,11 @@ mod server;
 mod steering;
 mod transcript;
 mod trust;
+mod usage;
 mod websocket;
 
 use super::install::Trust;
+use super::launch::{LaunchOptions, ResumeBy};
 use super::steering::SteeringMethod;
 use super::tools::{ToolKind, Tools};
 use super::{Ability, Agent, ConfigFolder, Integration};
@@ -47,6 +49,13 @@ pub static CODEX: Agent = Agent {
     trust: Some(|paths| trust::ask(paths).unwrap_or(Trust::Unknown)),
     transcript: Some(transcript::FORMAT),
     start_arguments: steering::start_arguments,
+    launch: LaunchOptions {
+        resume: Some(ResumeBy::Id("resume")),
+        worktree: Some("--worktree"),
+        models: Some(usage::models),
+        ..LaunchOptions::BASE
+    },
+    usage: usage::read,
     input: Some(&screen::INPUT),
     steering: SteeringMethod::Calls(&steering::STEPS),
     record: record::FORMAT,

@@ -113,7 +113,7 @@ pub fn take_allow(paths: &Paths, digest: impl FnOnce() -> Option<CallDigest>) ->
     };
     allowed(&known)?;
     let used = update(paths, |calls| allowed(calls).map(|index| calls.remove(index)));
-    used.ok()?.map(|_| Verdict::Allow { answers: Vec::new() })
+    used.ok()?.map(|_| Verdict::ALLOW)
 }
 
 /// Forgets calls that are over. Most were never stored, and cost no write.

@@ -3,6 +3,7 @@
 use super::{HookPayload, Meaning};
 use crate::agents::tools::{self, ToolInput, ToolKind, Tools};
 use crate::agents::{digest, origin};
+use crate::protocol::controls::ReportedSettings;
 use crate::protocol::hook::{Ask, Call, Event, Opening, Origin};
 use crate::protocol::{Silence, Wait};
 use crate::sys::Result;
@@ -15,6 +16,7 @@ pub fn origin(payload: &HookPayload) -> Result<Origin> {
         subagent: payload.optional("agent_id")?,
         transcript: payload.text("transcript_path").map(PathBuf::from),
         pane: origin::pane(),
+        settings: ReportedSettings { model: payload.text("model"), ..ReportedSettings::default() },
         title: payload.text("session_title"),
         ..origin::of(payload.agent, Path::new(&payload.text("cwd").unwrap_or_default()))
     };

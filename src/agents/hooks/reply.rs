@@ -13,13 +13,18 @@ pub fn write(payload: &HookPayload, verdict: Verdict) -> Result<String> {
     let is_gate = payload.event.meaning == Meaning::BeforeTool;
     let (behavior, message) =
         if is_gate { ("permissionDecision", "permissionDecisionReason") } else { ("behavior", "message") };
-    let decision = match verdict {
+    let accepts_edits = matches!(verdict, Verdict::Allow { accept_edits: true, .. });
+    let mut decision = match verdict {
         Verdict::Deny { message: text } => json!({behavior: "deny", message: denial(text)}),
-        Verdict::Allow { answers } => match updated_input(payload, answers) {
+        Verdict::Allow { answers, .. } => match updated_input(payload, answers) {
             Some(input) => json!({behavior: "allow", "updatedInput": input}),
             None => json!({behavior: "allow"}),
         },
     };
+    if accepts_edits && !is_gate && matches!(payload.tool_kind(), Some(ToolKind::Plan { .. })) {
+        decision["updatedPermissions"] =
+            json!([{"type": "setMode", "mode": "acceptEdits", "destination": "session"}]);
+    }
     let mut output = if is_gate { decision } else { json!({"decision": decision}) };
     output["hookEventName"] = payload.event.name.into();
     Ok(json!({"hookSpecificOutput": output}).to_string())

@@ -10,11 +10,13 @@ mod rules;
 mod session;
 mod shell;
 
+use super::launch::{self, LaunchOptions, ResumeBy};
 use super::plugin::Plugin;
 use super::steering::SteeringMethod;
 use super::tools::{EditFields, ToolKind, Tools};
 use super::typing::{InputBox, InputFormat, Screen};
 use super::{Ability, Agent, ConfigFolder, Integration};
+use crate::protocol::controls::Mode;
 
 const EDIT: EditFields = EditFields { old: "oldString", new: "newString", all: Some("replaceAll") };
 
@@ -63,6 +65,14 @@ pub static OPENCODE: Agent = Agent {
     next_step: Some(
         "restart OpenCode to load the plugin; its first start with any plugin waits for npm's registry",
     ),
+    launch: LaunchOptions {
+        resume: Some(ResumeBy::Id("--session")),
+        worktree: None,
+        modes: &[(Mode::Plan, "--agent=plan")],
+        models: Some(|opencode| {
+            Ok(launch::model_listing(opencode, &["models"])?.lines().map(String::from).collect())
+        }),
+    },
     input: Some(&INPUT),
     steering: SteeringMethod::Plugin,
     ..Agent::BASE

@@ -82,7 +82,7 @@ fn answer_permission(id: &str, verdict: Verdict) -> Value {
 
 fn answer_question(id: &str, questions: &[Question], verdict: Verdict) -> Value {
     match verdict {
-        Verdict::Allow { answers } => {
+        Verdict::Allow { answers, .. } => {
             let answers = questions
                 .iter()
                 .zip(answers)

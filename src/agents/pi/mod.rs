@@ -4,7 +4,9 @@ mod edits;
 mod listener;
 mod request;
 mod transcript;
+mod usage;
 
+use super::launch::{LaunchOptions, ResumeBy};
 use super::plugin::Plugin;
 use super::record::{Fact, RecordFormat};
 use super::steering::SteeringMethod;
@@ -61,6 +63,12 @@ pub static PI: Agent = Agent {
     }),
     next_step: Some("restart Pi, or type /reload there; it asks you about calls only with --gate tools"),
     transcript: Some(transcript::FORMAT),
+    launch: LaunchOptions {
+        resume: Some(ResumeBy::Transcript("--session")),
+        models: Some(usage::models),
+        ..LaunchOptions::BASE
+    },
+    usage: usage::read,
     announces_at_start: true,
     input: Some(&INPUT),
     steering: SteeringMethod::Plugin,

@@ -212,8 +212,10 @@ impl Model {
         let open = &mut self.cards[shown];
         open.answered = true;
         let answers = open.form.as_ref().filter(|_| decision == Decision::Allow).map(|form| form.answers());
-        let action =
-            KeyAction::Send(open.id.clone(), Answer { id: open.id.1.clone(), decision, message, answers });
+        let action = KeyAction::Send(
+            open.id.clone(),
+            Answer { id: open.id.1.clone(), decision, message, answers, accept_edits: false },
+        );
         let notice = format!("sending: {}", open.request.card.summary);
         self.set_notice(Style::Faint, notice);
         self.mode = Mode::Reading;

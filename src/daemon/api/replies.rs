@@ -19,6 +19,11 @@ pub fn reply(call: &RouteCall) -> Result<Response, Refusal> {
             }
         }
         Reply::Read { session, since } => hub.with(|state, now| state.inbox.mark_read(&session, since, now)),
+        Reply::Answer(answer) if answer.accept_edits && !call.daemon.config.steering => {
+            return Err(Refusal::forbidden(
+                "this machine runs with --allow-chat-send=false; approve the plan as it is",
+            ));
+        }
         Reply::Answer(answer) => {
             // The watcher may not have noticed yet that this shim has gone.
             let shim = hub.with(|state, _| state.waiters.get(&answer.id).map(|waiter| waiter.wire.clone()));
@@ -39,6 +44,7 @@ pub fn reply(call: &RouteCall) -> Result<Response, Refusal> {
 fn shown(answer: &Answer) -> Option<String> {
     let words = match answer.decision {
         Decision::Deny => answer.message.clone()?,
+        Decision::Allow if answer.accept_edits => "Approve and accept edits".into(),
         Decision::Allow => {
             let answers = answer.answers.iter().flatten().map(|(question, chosen)| match chosen.texts() {
                 [one] => format!("{question} {one}"),

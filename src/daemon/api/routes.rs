@@ -1,6 +1,9 @@
 //! The table of routes.
 
-use super::{app_lock, bundle, changes, chat, devices, events, forward, push, replies, start, terminals};
+use super::{
+    app_lock, bundle, changes, chat, devices, events, folders, forward, push, replies, resume, start,
+    terminals,
+};
 use crate::daemon::http::access::Needs;
 use crate::daemon::http::{Response, RouteCall, Sink};
 use crate::protocol::api::Refusal;
@@ -84,6 +87,13 @@ pub const ROUTES: &[Route] = &[
     // link
     stream("/v1/bundle", Needs::Answering, bundle::follow),
     once("POST", "/v1/bundle", Needs::Answering, bundle::change),
+    // controls
+    once("GET", "/v1/session", Needs::Answering, chat::session_info),
+    once("POST", "/v1/mode", Needs::Steering, chat::set_mode),
+    once("POST", "/v1/end", Needs::Steering, chat::end),
+    once("POST", "/v1/resume", Needs::Steering, resume::resume),
+    once("GET", "/v1/models", Needs::Steering, start::models),
+    once("GET", "/v1/folders", Needs::Steering, folders::list),
     // lock
     once("POST", "/v1/lock", Needs::Answering, app_lock::enable),
     once("DELETE", "/v1/lock", Needs::Answering, app_lock::disable),

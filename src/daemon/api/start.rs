@@ -1,17 +1,20 @@
 //! The routes that start an agent from a phone, as `reins run --detach` would at the desk.
 
 use super::chat::{self, delivery, send};
+use super::folders;
 use crate::agents::install::program;
-use crate::agents::{self, Agent};
+use crate::agents::launch::is_plain_value;
+use crate::agents::{self, Agent, ConfigFolder};
 use crate::card;
 use crate::daemon::http::{Response, RouteCall};
 use crate::daemon::state::{Daemon, intake};
 use crate::inbox::{Source, TrackedStart};
 use crate::protocol::api::{Code, Refusal, Session};
+use crate::protocol::controls::Models;
 use crate::protocol::history::{Entry, Kind};
 use crate::protocol::hook::Origin;
 use crate::protocol::limits::{
-    EXCERPT_CHARS, FIRST_MESSAGE_BYTES, FOLDER_TIMEOUT, RECENT_FOLDERS, RUN_TIMEOUT, SUMMARY_CHARS,
+    EXCERPT_CHARS, FIRST_MESSAGE_BYTES, FOLDER_TIMEOUT, RECENT_FOLDERS, RUN_TIMEOUT,
 };
 use crate::protocol::message::MessageState;
 use crate::protocol::terminal::{AgentChoice, Choices, Start, Started};
@@ -20,7 +23,7 @@ use crate::shim::checkout;
 use crate::sys::{self, Error, Result, clock, login};
 use crate::terminal::runs::{self, Run};
 use std::collections::HashSet;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -28,14 +31,54 @@ use std::time::Duration;
 /// Columns and rows, until a desk attaches. A phone can show this many columns.
 const SIZE: (usize, usize) = (60, 30);
 
+/// How an agent is to be started.
+pub struct Launch {
+    pub agent: &'static Agent,
+    pub folder: PathBuf,
+    pub arguments: Vec<OsString>,
+    /// The config folder that it must use, whatever the login names.
+    pub profile: Option<PathBuf>,
+    /// The past session that it opens, and that session's title.
+    pub resumes: Option<SessionId>,
+    pub title: Option<String>,
+    pub makes_worktree: bool,
+}
+
+fn choice(agent: &&Agent) -> AgentChoice {
+    AgentChoice {
+        name: agent.name.into(),
+        label: agent.label.into(),
+        modes: agent.launch.modes.iter().map(|(mode, _)| *mode).collect(),
+        has_models: agent.launch.models.is_some(),
+        has_worktree: agent.launch.worktree.is_some(),
+    }
+}
+
+fn named_agent(name: &str) -> Result<&'static Agent, Refusal> {
+    agents::named(name).ok_or_else(|| Refusal::invalid("reins knows no such agent"))
+}
+
+pub fn models(call: &RouteCall) -> Result<Response, Refusal> {
+    let (paths, agent) =
+        (&call.daemon.paths, named_agent(&call.head.parameter("agent").unwrap_or_default())?);
+    let ask = |list: fn(Command) -> Result<Vec<String>>| {
+        let mut command = Command::new(program::find(agent, paths)?);
+        // In no project, whose settings could name programs.
+        command.envs(login::environment()).current_dir("/");
+        list(command)
+    };
+    let mut models = agent.launch.models.map_or(Ok(Vec::new()), ask).map_err(intake::obstacle)?;
+    models.retain(|model| is_plain_value(model));
+    Ok(Response::json(&Models { models }))
+}
+
 pub fn choices(call: &RouteCall) -> Result<Response, Refusal> {
     let (daemon, paths) = (call.daemon, &call.daemon.paths);
     let mut commands = HashSet::new();
     let installed = agents::ALL
         .iter()
         .filter(|agent| commands.insert(agent.command) && program::find(agent, paths).is_ok());
-    let agents: Vec<_> =
-        installed.map(|agent| AgentChoice { name: agent.name.into(), label: agent.label.into() }).collect();
+    let agents: Vec<_> = installed.map(choice).collect();
     let obstacle = match login::find("tmux") {
         None => Some(sys::tmux::MISSING.to_string()),
         Some(_) => {
@@ -51,44 +94,41 @@ pub fn choices(call: &RouteCall) -> Result<Response, Refusal> {
     let candidates = known.clone();
     let existing = move || candidates.into_iter().filter(|path| Path::new(path).is_dir()).collect();
     let folders = sys::folder::within(FOLDER_TIMEOUT, existing).unwrap_or(known).into_iter();
-    let from_home = |path: String| match Path::new(&path).strip_prefix(&paths.home) {
-        Ok(rest) => Path::new("~").join(rest).display().to_string(),
-        Err(_) => path,
-    };
-    let folders = folders.take(RECENT_FOLDERS).map(from_home).collect();
+    let folders =
+        folders.take(RECENT_FOLDERS).map(|path| folders::from_home(daemon, path.as_ref())).collect();
     Ok(Response::json(&Choices { agents, folders, obstacle }))
 }
 
-fn folder(daemon: &Daemon, given: &str) -> Result<PathBuf, Refusal> {
-    let given = Path::new(given.trim());
-    let path = given.strip_prefix("~").map_or(given.into(), |rest| daemon.paths.home.join(rest));
-    let opened = if path.is_absolute() { sys::folder::open(&path, FOLDER_TIMEOUT) } else { Ok(None) };
-    let real = opened.map_err(intake::obstacle)?;
-    let shown = card::line(&given.to_string_lossy(), SUMMARY_CHARS);
-    real.ok_or_else(|| {
-        Refusal::invalid(format!("there is no folder \"{shown}\"; give its whole path, from / or ~"))
-    })
-}
-
-fn launch(daemon: &Daemon, agent: &'static Agent, folder: &Path) -> Result<Run> {
-    let (program, environment) = (program::find(agent, &daemon.paths)?, login::environment());
+fn run_agent(daemon: &Daemon, Launch { agent, folder, arguments, profile, .. }: &Launch) -> Result<Run> {
+    let (program, mut environment) = (program::find(agent, &daemon.paths)?, login::environment());
+    if let (Some(profile), ConfigFolder::Own { variable, .. }) = (profile, agent.config) {
+        // To an agent, naming its default folder is not the same as naming none.
+        let is_named = environment.remove(variable).is_some_and(|named| Path::new(&named) == profile);
+        if is_named || *profile != agent.default_config_dir(&daemon.paths) {
+            environment.insert(variable.into(), profile.to_string_lossy().into());
+        }
+    }
     let mut command = Command::new(&program);
     command.envs(&environment);
-    let arguments = (agent.start_arguments)(command).iter().map(OsString::from);
-    let words: Vec<_> = [program.into_os_string()].into_iter().chain(arguments).collect();
+    let usual = (agent.start_arguments)(command).iter().map(OsString::from);
+    let words: Vec<_> =
+        [program.into_os_string()].into_iter().chain(arguments.clone()).chain(usual).collect();
     Run::start(&daemon.paths, agent.name, &words, SIZE, |tmux| {
         tmux.env_clear().envs(environment).current_dir(folder).env("PWD", folder);
     })
 }
 
 /// Starts the agent and lists it. Its first message waits like any other, so it is in no command line.
-fn begin(call: &RouteCall, tracked: TrackedStart, folder: &Path, text: String) -> Result<(), Refusal> {
-    let (daemon, id, by) = (call.daemon, &tracked.id.clone(), Some(call.actor()?));
-    let agent = agents::named(&tracked.agent).ok_or_else(|| Refusal::invalid("reins knows no such agent"))?;
-    let (label, cwd) = (agent.label.into(), folder.to_owned());
+pub fn begin(call: &RouteCall, tracked: TrackedStart, launch: Launch, text: String) -> Result<(), Refusal> {
+    let (daemon, id, by, agent) = (call.daemon, &tracked.id.clone(), Some(call.actor()?), launch.agent);
+    let tracked = TrackedStart { agent: agent.name.into(), resumes: launch.resumes.clone(), ..tracked };
+    let (label, cwd) = (agent.label.into(), launch.folder.clone());
     let mut origin = Origin { label, project: cwd.clone(), cwd, ..Origin::default() };
-    checkout::describe(&mut origin);
-    let source = Source { title: intake::title(&text), ..intake::source(&origin).map_err(Refusal::fault)? };
+    if !launch.makes_worktree {
+        checkout::describe(&mut origin);
+    }
+    let (title, session) = (launch.title.clone().or_else(|| intake::title(&text)), launch.resumes.clone());
+    let source = Source { title, session, ..intake::source(&origin).map_err(Refusal::fault)? };
     let Source { agent: label, project, path, branch, worktree, title, .. } = source.clone();
     let session = Session {
         id: SessionId(format!("start-{}", sys::random_hex::<6>().map_err(Refusal::fault)?)),
@@ -103,9 +143,10 @@ fn begin(call: &RouteCall, tracked: TrackedStart, folder: &Path, text: String) -
     };
     let mut first = send::new_message(call, id.clone(), session.clone(), text)?;
     (first.agent, first.message.state) = (agent.name.into(), MessageState::Waiting);
-    let entry = Entry { by, ..source.entry(Kind::Started, first.excerpt.clone()) };
+    let kind = if launch.resumes.is_some() { Kind::Resumed } else { Kind::Started };
+    let entry = Entry { by, ..source.entry(kind, first.excerpt.clone()) };
     daemon.change_messages(|inbox, now| inbox.add_start(tracked, first, now))?;
-    let run = launch(daemon, agent, folder).inspect_err(|cause| {
+    let run = run_agent(daemon, &launch).inspect_err(|cause| {
         daemon.change_messages(|inbox, now| inbox.forget_start(id, intake::reason(cause), now))
     });
     let run = Some(run.map_err(intake::obstacle)?.name);
@@ -140,10 +181,32 @@ fn settle(daemon: &Daemon, id: &MessageId, is_first: bool) -> Result<Started> {
 
 pub fn start(call: &RouteCall) -> Result<Response, Refusal> {
     let (daemon, start): (_, Start) = (call.daemon, call.json()?);
-    let id = send::checked_id(start.id.clone())?;
     let text = send::checked_text(start.message.trim(), FIRST_MESSAGE_BYTES)?;
-    let folder = folder(daemon, &start.folder)?;
-    let digest = send::digest(&[&start.agent, &folder.to_string_lossy(), &text]);
+    let (folder, agent) = (folders::open(daemon, &start.folder)?, named_agent(&start.agent)?);
+    let arguments = agent.launch.arguments(start.mode, start.model.as_deref(), start.worktree);
+    let arguments = arguments.map_err(Refusal::invalid)?;
+    let options = arguments.join(OsStr::new(" "));
+    let digest = send::digest(&[&start.agent, &folder.to_string_lossy(), &text, &options.to_string_lossy()]);
+    let launch = Launch {
+        agent,
+        folder,
+        arguments,
+        profile: None,
+        resumes: None,
+        title: None,
+        makes_worktree: start.worktree,
+    };
+    once(call, start.id, digest, |tracked| begin(call, tracked, launch, text))
+}
+
+/// Calls `begin` unless this id has started an agent already, and says what became of that agent.
+pub fn once(
+    call: &RouteCall,
+    id: Option<MessageId>,
+    digest: String,
+    begin: impl FnOnce(TrackedStart) -> Result<(), Refusal>,
+) -> Result<Response, Refusal> {
+    let (daemon, id) = (call.daemon, send::checked_id(id)?);
     let busy = || Refusal::new(Code::Busy, "this agent is still being started; try again");
     let _guard = daemon.starting.lock(id.clone(), 4 * RUN_TIMEOUT).ok_or_else(busy)?;
     let known = daemon.hub.with(|state, _| state.inbox.start(&id).map(|known| known.digest == digest));
@@ -154,10 +217,7 @@ pub fn start(call: &RouteCall) -> Result<Response, Refusal> {
             ));
         }
         Some(true) => {}
-        None => {
-            let tracked = TrackedStart { id: id.clone(), digest, agent: start.agent, ..Default::default() };
-            begin(call, tracked, &folder, text)?
-        }
+        None => begin(TrackedStart { id: id.clone(), digest, ..Default::default() })?,
     }
     Ok(Response::json(&settle(daemon, &id, known.is_none()).map_err(intake::obstacle)?))
 }

@@ -11,8 +11,10 @@ use crate::agents::transcript::TranscriptFolders;
 use crate::agents::{self, Agent, Integration};
 use crate::inbox::{Now, RecordKind, Source};
 use crate::protocol::SessionId;
+use crate::protocol::controls::{Mode, ReportedSettings};
 use crate::protocol::evidence::{DeskStatus, TurnRecord};
 use crate::protocol::hook::{Origin, Pane};
+use crate::protocol::limits::NAME_BYTES;
 use crate::sys::process::{self, Process};
 use crate::sys::{Error, Result};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -39,6 +41,9 @@ pub struct Desk {
     /// As a hook claimed. Whoever reads it checks where it is.
     pub transcript: Option<PathBuf>,
     record: RecordKind,
+    /// Unescaped.
+    #[serde(default)]
+    pub settings: ReportedSettings,
     /// With what it has read so far, escaped.
     #[serde(skip)]
     pub reader: Arc<Mutex<(RecordReader, Arc<TurnRecord>)>>,
@@ -69,6 +74,12 @@ impl Desks {
     /// Each session, with the desk that [`Desks::get`] gives.
     pub fn iter(&self) -> impl Iterator<Item = (&SessionId, &Arc<Desk>)> {
         self.0.keys().filter_map(|session| Some((session, self.get(session)?)))
+    }
+
+    /// Notes a switch of mode, which no hook tells of.
+    pub fn set_mode(&mut self, session: &SessionId, mode: Mode) {
+        let desk = self.0.get_mut(session).and_then(|desks| desks.iter_mut().rfind(|desk| !desk.headless));
+        desk.into_iter().for_each(|desk| Arc::make_mut(desk).settings.mode = Some(mode));
     }
 
     pub fn remove(&mut self, session: &SessionId) {
@@ -111,6 +122,7 @@ pub fn find(daemon: &Daemon, origin: &Origin, peer: Option<u32>) -> Result<(Sour
             status_file: origin.status_file.clone(),
             transcript: None,
             record: RecordKind::None,
+            settings: ReportedSettings::default(),
             reader: Arc::default(),
         })
     });
@@ -121,6 +133,11 @@ pub fn find(daemon: &Daemon, origin: &Origin, peer: Option<u32>) -> Result<(Sour
     let worktree = origin.worktree.as_ref().map(|_| &origin.cwd);
     if origin.subagent.is_none() && worktree != desk.worktree.as_ref() {
         Arc::make_mut(&mut desk).worktree = worktree.cloned();
+    }
+    let model = origin.settings.model.clone().filter(|model| model.len() <= NAME_BYTES);
+    let settings = ReportedSettings { model, ..origin.settings }.or(&desk.settings);
+    if origin.subagent.is_none() && settings != desk.settings {
+        Arc::make_mut(&mut desk).settings = settings;
     }
     // On a busy machine, the first hook may have gone before its ancestors were looked at.
     let is_ancestor = |peer| process::lineage(peer).any(|ancestor| Some(ancestor.pid) == pid);

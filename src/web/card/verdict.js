@@ -67,10 +67,11 @@ function subject(ask) {
   };
 }
 
-/** @param {Ask} ask */
-function allow(ask) {
+/** @param {Ask} ask @param {true} [accept_edits] for a plan */
+function allow(ask, accept_edits) {
   const { card } = ask.request;
-  const go = () => send(ask, { decision: "allow", answers: card.kind === "questions" ? answersOf(ask) : undefined });
+  const go = () =>
+    send(ask, { decision: "allow", answers: card.kind === "questions" ? answersOf(ask) : undefined, accept_edits });
   if (!card.risks.length) return go();
   const action = h("button.button.danger", { onclick: go }, "Allow anyway");
   const { heading, what, options } = subject(ask);
@@ -108,10 +109,11 @@ export function verdictView(ask, review) {
   const no = h("button.button", { onclick: () => send(ask, { decision: "deny" }) }, "Deny");
   const why = h("button.button.quiet", { onclick: () => denyWithMessage(ask) }, "Deny with a message");
   const desk = h("button.button.quiet", { onclick: () => send(ask, { decision: "desk" }) }, "Leave it to the desk");
+  const accept = h("button.button.wide", { onclick: () => allow(ask, true) }, "Approve and accept edits");
   const note = h("p.fate");
   const update = () => {
     const off = !machine.connected || Boolean(ask.sending);
-    for (const button of [no, why, desk]) set(button, "disabled", off);
+    for (const button of [no, why, desk, accept]) set(button, "disabled", off);
     set(yes, "disabled", !review && (off || (kind === "questions" && !answersOf(ask))));
     for (const [decision, button] of Object.entries({ allow: yes, deny: no, desk }))
       set(button, "aria-busy", ask.sending === decision && "true");
@@ -123,6 +125,7 @@ export function verdictView(ask, review) {
   };
   const understood = isUnderstood(request.card);
   const unknown = !understood && h("p.fate.warn", NOT_UNDERSTOOD);
-  const buttons = [no, (understood || review) && yes, why, request.silence === "prompts" && desk];
+  const canAccept = understood && !review && request.card.can_accept_edits && machine.hello?.steering;
+  const buttons = [no, (understood || review) && yes, canAccept && accept, why, request.silence === "prompts" && desk];
   return { el: h("div.verdict", unknown, note, buttons), update };
 }

@@ -22,6 +22,7 @@ const SENT = /** @type {const} */ ({
  * @property {number} deadline by this device's clock
  * @property {number} span the most time that it had left
  * @property {Api.Decision} [sending]
+ * @property {boolean} [isAnsweredHere]
  */
 
 /**
@@ -108,7 +109,7 @@ export class Machine {
   /** @param {Ask} ask @param {Api.Verdict} verdict */
   async answer(ask, verdict) {
     const { id } = ask.request;
-    ask.sending = verdict.decision;
+    [ask.sending, ask.isAnsweredHere] = [verdict.decision, true];
     this.onChange();
     try {
       await this.api.call("POST", "reply", { type: "answer", id, ...verdict });

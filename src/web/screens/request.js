@@ -1,15 +1,15 @@
-// One request with the screen to itself: all of it, and its buttons at the bottom edge. It never
-// turns into another request.
+// One request with the screen to itself: all of it, and its buttons at the bottom edge. Only the person's own
+// answer leads on to another request, which takes no tap at first.
 
 import { cardView } from "../card/card.js";
-import { machineById } from "../core/store.js";
+import { asks, machineById } from "../core/store.js";
 import { fill, h, set } from "../ui/dom.js";
 import { ignoreTaps } from "../ui/guard.js";
 import { icon } from "../ui/icons.js";
 import { visibleBand } from "../ui/overflow.js";
 import { blank, innerScreen, trouble } from "../ui/parts.js";
 import { back, replace } from "../ui/router.js";
-import { ending, linkState } from "../ui/words.js";
+import { ending, hrefOf, linkState } from "../ui/words.js";
 
 /** @param {string} machineId @param {string} id @returns {Page} */
 export default function request(machineId, id) {
@@ -19,6 +19,8 @@ export default function request(machineId, id) {
   const el = innerScreen("Request", "#/", link?.el, absent);
   /** @type {View | undefined} */
   let card;
+  /** @type {import("../core/machine.js").Ask | undefined} */
+  let shown;
 
   const scrollOn = () => scrollBy({ top: 0.8 * (visibleBand().bottom - visibleBand().top), behavior: "smooth" });
   const more = h("button.float", { "data-side": "below", onclick: scrollOn }, icon("send"), "More below");
@@ -35,6 +37,7 @@ export default function request(machineId, id) {
     link?.update();
     set(absent, "hidden", Boolean(ask ?? card));
     if (ask) {
+      shown = ask;
       if (!card) {
         el.append((card = cardView(ask, "alone")).el);
         card.el.querySelector(".verdict")?.prepend(more);
@@ -45,7 +48,9 @@ export default function request(machineId, id) {
       if (!card.el.isConnected) return;
       card.el.remove();
       ignoreTaps();
-      back();
+      const [next] = shown?.isAnsweredHere ? asks() : [];
+      if (next) replace(hrefOf("request", next.machine.id, next.request.id));
+      else back();
     } else if (machine && !machine.connected) {
       const { text } = linkState(machine);
       fill(absent, text, () => blank("clock", text, `The request will appear once ${machine.name} answers.`));

@@ -3,9 +3,10 @@
 import { cardList } from "../card/card.js";
 import { waitingView } from "../card/waiting.js";
 import { composerView } from "../chat/composer.js";
+import { controlsView } from "../chat/controls.js";
 import { Feed } from "../chat/feed.js";
 import { messageList, messagesOf } from "../chat/messages.js";
-import { recentOf } from "../chat/recent.js";
+import { pastSession } from "../chat/recent.js";
 import { chatView } from "../chat/view.js";
 import { draftOf } from "../core/drafts.js";
 import { asks, entries, machineById } from "../core/store.js";
@@ -66,6 +67,7 @@ export default function sessionScreen(machineId, id) {
   const messages = messageList(true);
   const chat = chatView(feed);
   const composer = composerView(machine, id, chat.follow);
+  const controls = controlsView(machine, id);
   const link = trouble(machine);
   const title = h("span", "Session");
   const cards = cardList("chat");
@@ -77,8 +79,8 @@ export default function sessionScreen(machineId, id) {
   const terminal = h("a.button.small", "Terminal");
   const changes = h("a.button.small", { href: hrefOf("changes", machine.id, id) }, "Changes");
   const successor = h("a.button.small", "Go to the new session");
-  const tools = h("div.tools", status, composer.stop, changes, terminal, successor);
-  const dock = h("div.dock", chat.jump, waiting.el, tools, composer.el);
+  const tools = h("div.tools", status, composer.stop, changes, terminal, successor, controls.resume);
+  const dock = h("div.dock", chat.jump, waiting.el, tools, controls.line, composer.el);
 
   let wantsDetails = false;
   const flip = () => {
@@ -105,7 +107,7 @@ export default function sessionScreen(machineId, id) {
       readSince = live.since;
       machine.markRead(live).catch(() => (readSince = 0));
     }
-    const session = live ?? ended ?? recentOf(machine).find((other) => other.id === id);
+    const session = live ?? ended ?? pastSession(machine, id);
     const open = asks().filter((ask) => ask.machine === machine && ask.request.session === id);
     const noChat = Boolean(feed.missing) && !feed.items.size;
     link.update();
@@ -128,6 +130,7 @@ export default function sessionScreen(machineId, id) {
     fill(status, [session, machine.link.state], () => (session ? summary(machine, session) : []));
     fill(body, [session], () => (session ? reports(session) : []));
     history.show(entries().filter((item) => item.machine === machine && item.entry.session === id));
+    controls.update(live);
     composer.update(live, feed.steering);
     messages.show(wantsDetails ? [] : messagesOf(machine).filter(({ message }) => message.session === id));
     // Its own cards are below the chat, and above the details.
@@ -142,6 +145,7 @@ export default function sessionScreen(machineId, id) {
   const leave = () => {
     document.removeEventListener("visibilitychange", updateStream);
     feed.close();
+    controls.leave();
     chat.leave();
   };
   const el = innerScreen(title, "#/sessions", chat.el, messages.el, needs, link.el, about, missing, dock);

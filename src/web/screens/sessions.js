@@ -1,6 +1,7 @@
 // Every session on every machine, with those that want attention first, and then recent ones.
 
 import { recentOf } from "../chat/recent.js";
+import { searchView } from "../chat/search.js";
 import { byRank, machines, sessions } from "../core/store.js";
 import { h, set } from "../ui/dom.js";
 import { openers } from "../ui/openers.js";
@@ -11,6 +12,7 @@ import { sessionList } from "../ui/rows.js";
 export default function sessionsScreen() {
   const link = links();
   const open = openers(() => machines);
+  const search = searchView();
   const rows = sessionList();
   const earlier = sessionList();
   const recent = section("Recent", earlier.el);
@@ -21,16 +23,23 @@ export default function sessionsScreen() {
   const update = () => {
     link.update();
     open.update();
-    const all = sessions().sort(byRank);
+    const all = sessions()
+      .filter(({ session }) => search.matches(session))
+      .sort(byRank);
     rows.show(all);
-    const past = machines.flatMap((machine) => recentOf(machine).map((session) => ({ machine, session })));
+    const past = machines.flatMap((machine) =>
+      (search.foundOn(machine) ?? recentOf(machine)).filter(search.matches).map((session) => ({ machine, session })),
+    );
+    const hasAny = all.length + past.length > 0;
+    search.update(hasAny);
+    set(search.el, "hidden", !hasAny && !search.text());
     earlier.show(past.sort((a, b) => b.session.since - a.session.since));
     set(recent, "hidden", !past.length);
-    set(none, "hidden", all.length + past.length > 0 || !machines.some(({ connected }) => connected));
+    set(none, "hidden", !search.el.hidden || !machines.some(({ connected }) => connected));
   };
   return {
     title: "Sessions",
-    el: tabScreen("Sessions", link.pill, link.notes, open.el, rows.el, recent, none),
+    el: tabScreen("Sessions", link.pill, link.notes, open.el, search.el, rows.el, recent, search.note, none),
     update,
   };
 }

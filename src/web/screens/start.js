@@ -1,4 +1,4 @@
-// Starts an agent on a machine: a folder, an agent and a first message.
+// Starts an agent on a machine: a folder, an agent, its options and a first message.
 
 import { draftOf } from "../core/drafts.js";
 import { retryOf } from "../core/retry.js";
@@ -8,9 +8,11 @@ import { attempt } from "../ui/attempt.js";
 import { choice } from "../ui/choice.js";
 import { h, set, setText } from "../ui/dom.js";
 import { VERBATIM } from "../ui/fields.js";
+import { pickFolder } from "../ui/folders.js";
 import { innerScreen, trouble } from "../ui/parts.js";
 import { replace } from "../ui/router.js";
 import { hrefOf, sentence } from "../ui/words.js";
+import { launchOptions } from "./launch.js";
 
 const TITLE = "New session";
 /** The user's profile runs first, and then the agent has a few seconds to announce itself. */
@@ -28,6 +30,10 @@ export default function startScreen(machineId = "") {
   const [agents, folders] = [h("div"), h("div")];
   const problem = h("p.problem.prose.bad", { role: "alert" });
   const submit = h("button.button.primary", { disabled: true }, "Start");
+  const options = launchOptions(machine);
+  const uncheckFolders = () => folders.querySelectorAll("input").forEach((one) => (one.checked = false));
+  const pick = () => pickFolder(machine, folder.value, (path) => ((folder.value = path), uncheckFolders()));
+  const browse = h("button.button.small", { type: "button", hidden: true, onclick: attempt(pick) }, "Browse");
   let [agent, asked] = ["", false];
 
   /** @param {() => Promise<void>} work */
@@ -46,7 +52,14 @@ export default function startScreen(machineId = "") {
     const recent = choices.folders.map(
       (path) => /** @type {[string, string]} */ ([path, path.replace(/.*\/(?=.)/, "")]),
     );
-    if (agent) agents.replaceChildren(choice("Agent", named, agent, (name) => (agent = name)));
+    const choose = (/** @type {string} */ name) => {
+      agent = name;
+      options.show(choices.agents.find((one) => one.name === name));
+    };
+    if (agent) agents.replaceChildren(choice("Agent", named, agent, choose));
+    choose(agent);
+    // 0.1.0 names no modes, and lists no folders.
+    set(browse, "hidden", !choices.agents[0]?.modes);
     if (recent.length)
       folders.replaceChildren(choice("Recent projects", recent, folder.value, (path) => (folder.value = path)));
     set(submit, "disabled", Boolean(choices.obstacle));
@@ -55,7 +68,7 @@ export default function startScreen(machineId = "") {
 
   const start = async () => {
     setText(problem, "");
-    const body = { agent, folder: folder.value, message: message.value };
+    const body = { agent, folder: folder.value, message: message.value, ...options.chosen() };
     const call = (/** @type {string} */ id) => machine.api.call("POST", "start", { id, ...body }, TIMEOUT_MS);
     // Only the message outlasts a reload, so it alone says whether this is the same start.
     const { run, session, listed = session } = await retryOf(`${machine.id} start`).run([body.message], call);
@@ -66,7 +79,7 @@ export default function startScreen(machineId = "") {
     replace(listed ? hrefOf("session", machine.id, listed) : hrefOf("terminal", machine.id, "run", run));
   };
 
-  folder.addEventListener("input", () => folders.querySelectorAll("input").forEach((one) => (one.checked = false)));
+  folder.addEventListener("input", uncheckFolders);
   const others = able.map(({ id, name }) => /** @type {[string, string]} */ ([id, name]));
   const form = h(
     "form.sections",
@@ -74,7 +87,8 @@ export default function startScreen(machineId = "") {
     able.length > 1 && choice("Machine", others, machine.id, (id) => replace(hrefOf("start", id))),
     agents,
     folders,
-    h("label.entry", "Folder", folder),
+    h("div.with-button", h("label.entry", "Folder", folder), browse),
+    options.el,
     h("label.entry", "First message", message),
     problem,
     submit,

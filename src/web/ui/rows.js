@@ -26,6 +26,8 @@ const LOOKS = {
   blocked: { tone: "warn", icon: "blocked" },
   terminal: { tone: "plain", icon: "prompt" },
   started: { tone: "plain", icon: "add" },
+  resumed: { tone: "plain", icon: "undo" },
+  mode: { tone: "plain", icon: "lock" },
   paired: { tone: "plain", icon: "phone" },
   revoked: { tone: "plain", icon: "phone" },
 };

@@ -262,7 +262,14 @@ impl Tracker<'_> {
             return died_unread;
         };
         let (paths, session) = (&self.daemon.paths, self.session);
-        let to = Recipient { paths, session, transcript: Some(&path), status_file: None, pane: None };
+        let to = Recipient {
+            paths,
+            session,
+            transcript: Some(&path),
+            status_file: None,
+            folder: None,
+            pane: None,
+        };
         let message = Outgoing { id: &tracked.message.id, text: &tracked.message.text };
         (steps.recall)(&to, message, true).is_ok_and(|is_back| is_back || died_unread)
     }

@@ -1,5 +1,6 @@
 //! Reading a session's chat, and steering it. A client names a session and never a path.
 
+mod controls;
 pub mod delivery;
 mod follow;
 mod recent;
@@ -8,13 +9,14 @@ mod starting;
 mod stop;
 mod target;
 
+pub use controls::{end, session_info, set_mode};
 pub use follow::follow;
-pub use recent::{ended_sessions, recent};
+pub use recent::{ended_sessions, recent, recorded_title};
 pub use send::{dismiss, send};
 pub use stop::stop;
 
-use crate::agents;
 use crate::agents::transcript::TranscriptFolders;
+use crate::agents::{self, Agent};
 use crate::card;
 use crate::daemon::http::{Response, RouteCall};
 use crate::daemon::state::{Daemon, intake};
@@ -34,8 +36,13 @@ enum ChatSource {
 }
 
 fn source(daemon: &Daemon, session: &SessionId) -> Result<ChatSource> {
-    if daemon.hub.with(|state, _| state.inbox.listed_start(session).is_some()) {
-        return Err("this agent has not reported a session yet".into());
+    // An agent that resumes a session goes on in that session's transcript.
+    if let Some(resumes) =
+        daemon.hub.with(|state, _| Some(state.inbox.listed_start(session)?.resumes.clone()))
+    {
+        let found = resumes.and_then(|resumed| find_transcript(daemon, &resumed));
+        let (_, folders, path) = found.ok_or("this agent has not reported a session yet")?;
+        return Ok(ChatSource::File(folders, path));
     }
     let desk = daemon.hub.with(|state, _| state.desks.get(session).cloned());
     match desk
@@ -46,16 +53,25 @@ fn source(daemon: &Daemon, session: &SessionId) -> Result<ChatSource> {
         Some((None, _)) => return Ok(ChatSource::Plugin),
         _ => {}
     }
-    let on = |folders: TranscriptFolders| {
+    let (_, folders, path) =
+        find_transcript(daemon, session).ok_or("no transcript of this session was found")?;
+    Ok(ChatSource::File(folders, path))
+}
+
+/// Looks through every agent's transcripts for that of a session.
+pub fn find_transcript(
+    daemon: &Daemon,
+    session: &SessionId,
+) -> Option<(&'static Agent, TranscriptFolders, PathBuf)> {
+    agents::ALL.iter().find_map(|&agent| {
+        let folders = daemon.transcript_folders(agent)?;
         // Codex gives a session a new file at each rewind, with the time in its name.
         let (_, path) = folders
             .list()
             .filter(|(id, _)| id == session)
             .max_by_key(|(_, path)| path.file_name().map(OsString::from))?;
-        Some(ChatSource::File(folders, path))
-    };
-    let found = agents::ALL.iter().filter_map(|agent| daemon.transcript_folders(agent)).find_map(on);
-    Ok(found.ok_or("no transcript of this session was found")?)
+        Some((agent, folders, path))
+    })
 }
 
 /// Asks a plugin for the page that `earlier` names, or else the newest.

@@ -1,6 +1,7 @@
 //! Sessions that are not running: those that the daemon saw end, and those known only by their transcripts.
-//! Transcripts are listed when a client asks, and only the newest few are opened.
+//! Transcripts are listed when a client asks, and only the newest few are opened, unless it searches.
 
+use crate::agents::record::RecordReader;
 use crate::agents::transcript::TranscriptFolders;
 use crate::agents::{self, Agent};
 use crate::card;
@@ -11,10 +12,11 @@ use crate::protocol::SessionId;
 use crate::protocol::api::{Refusal, Session, State, Turn};
 use crate::protocol::chat::{Recent, Said};
 use crate::protocol::hook::Origin;
-use crate::protocol::limits::{RECENT_SESSIONS, SUMMARY_CHARS};
+use crate::protocol::limits::{RECENT_SESSIONS, SEARCH_TIMEOUT, SUMMARY_CHARS};
+use crate::sys::clock;
 use std::cmp::Reverse;
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
 /// How long after its session has ended an agent may still add to a transcript, in milliseconds.
@@ -31,11 +33,27 @@ struct TranscriptFile<'a> {
 }
 
 pub fn recent(call: &RouteCall) -> Result<Response, Refusal> {
-    Ok(Response::json(&Recent { sessions: ended_sessions(call.daemon) }))
+    let search = call.head.parameter("search").unwrap_or_default();
+    if search.chars().count() > SUMMARY_CHARS {
+        return Err(Refusal::invalid(format!("a search takes at most {SUMMARY_CHARS} characters")));
+    }
+    Ok(Response::json(&find(call.daemon, search.trim())))
 }
 
 /// The latest first.
 pub fn ended_sessions(daemon: &Daemon) -> Vec<Session> {
+    find(daemon, "").sessions
+}
+
+/// Whether `search` is the session's id, or each of its words is in the title or the folder.
+fn matches(session: &Session, search: &str) -> bool {
+    let text = format!("{} {}", session.title.as_deref().unwrap_or_default(), session.path).to_lowercase();
+    session.id.0 == search || search.to_lowercase().split_whitespace().all(|word| text.contains(word))
+}
+
+/// The latest sessions that match.
+fn find(daemon: &Daemon, search: &str) -> Recent {
+    let deadline = clock::now() + SEARCH_TIMEOUT;
     let all_folders: Vec<_> =
         agents::ALL.iter().filter_map(|&agent| Some((agent, daemon.transcript_folders(agent)?))).collect();
     let mut files = Vec::new();
@@ -45,6 +63,9 @@ pub fn ended_sessions(daemon: &Daemon) -> Vec<Session> {
             Some(TranscriptFile { id, path, written: written.as_millis() as u64, agent, folders })
         };
         files.extend(folders.list().filter_map(dated));
+    }
+    if files.iter().any(|file| file.id.0 == search) {
+        files.retain(|file| file.id.0 == search);
     }
     files.sort_by_key(|file| Reverse(file.written));
     let (mut known, mut sessions): (HashSet<_>, Vec<_>) = daemon.hub.with(|state, _| {
@@ -59,11 +80,30 @@ pub fn ended_sessions(daemon: &Daemon) -> Vec<Session> {
     };
     sessions.retain(|session| !matches!(session.turn, Turn::None | Turn::Unknown) && is_current(session));
     known.extend(sessions.iter().map(|session| session.id.clone()));
-    let others = files.into_iter().filter(|file| known.insert(file.id.clone()));
-    sessions.extend(others.take(4 * RECENT_SESSIONS).filter_map(describe).take(RECENT_SESSIONS));
+    sessions.retain(|session| matches(session, search));
+    let (mut partial, opened) = (false, if search.is_empty() { 4 * RECENT_SESSIONS } else { usize::MAX });
+    let others =
+        files.into_iter().filter(|file| known.insert(file.id.clone())).take(opened).take_while(|_| {
+            partial = clock::now() > deadline;
+            !partial
+        });
+    sessions.extend(others.filter_map(describe).filter(|it| matches(it, search)).take(RECENT_SESSIONS));
+    daemon.hub.with(|state, _| sessions.retain(|session| !state.inbox.is_resuming(&session.id)));
     sessions.sort_by_key(|session| Reverse(session.since));
     sessions.truncate(RECENT_SESSIONS);
-    sessions
+    Recent { sessions, partial }
+}
+
+/// The title that a transcript's session had while it was live, escaped.
+pub fn recorded_title(
+    agent: &Agent,
+    id: &SessionId,
+    path: &Path,
+    folders: &TranscriptFolders,
+) -> Option<String> {
+    let mut reader = RecordReader::default();
+    reader.follow(agent, id, path, || Some(folders.clone()));
+    intake::title(reader.record().title.as_deref()?)
 }
 
 /// `None` if nothing was said in it.
@@ -78,6 +118,7 @@ fn describe(TranscriptFile { id, path, written, agent, folders }: TranscriptFile
     let project = transcript.cwd().unwrap_or_default().into();
     let origin =
         Origin { session: Some(id.clone()), label: agent.label.into(), project, ..Origin::default() };
+    let title = recorded_title(agent, &id, &path, folders);
     let source = intake::source(&origin).ok()?;
     let (agent, project, path) = (source.agent, source.project, source.path);
     let session = Session {
@@ -85,7 +126,7 @@ fn describe(TranscriptFile { id, path, written, agent, folders }: TranscriptFile
         agent,
         project,
         path,
-        title: transcript.first_message().as_deref().and_then(intake::title),
+        title,
         state: State::Ended,
         since: written,
         message,

@@ -18,7 +18,7 @@ use crate::terminal::runs::Run;
 use std::sync::Arc;
 
 pub const NOT_RUNNING: Error =
-    Error::fixed("this session is not running, or has not been heard from", "resume it at the desk");
+    Error::fixed("this session is not running, or has not been heard from", "resume it");
 const PROMPTING: Error = Error::fixed("a prompt is open in this session", "answer it first");
 pub const NO_TURN: &str = "no turn is under way in this session";
 
@@ -106,13 +106,14 @@ impl<'a> Target<'a> {
         !self.is_working() && self.state() != Some(State::NeedsYou) && self.refuse_if_prompting().is_ok()
     }
 
-    fn recipient(&self) -> Recipient<'_> {
+    pub fn recipient(&self) -> Recipient<'_> {
         let desk = self.desk();
         Recipient {
             paths: &self.daemon.paths,
             session: self.session,
             transcript: desk.and_then(|desk| desk.transcript.as_deref()),
             status_file: desk.and_then(|desk| desk.status_file.as_deref()),
+            folder: desk.map(|desk| desk.folder.as_path()),
             pane: desk.is_none_or(|desk| desk.pane.is_some()).then_some(self),
         }
     }

@@ -1,0 +1,101 @@
+// A job from the phone with the real Claude Code: its options, its plan and mode, its end, and resuming it.
+
+import assert from "node:assert/strict";
+import { execFileSync, spawnSync } from "node:child_process";
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { startMachine } from "./support/machine.js";
+import { audit, button, connected, launch, newPhone, openTab, paired, sees } from "./support/phone.js";
+import { envOf, rig, scratch, start, until } from "./support/processes.js";
+
+const browser = await launch();
+after(() => browser.close());
+
+test("a session starts in a worktree, edits after its plan, switches mode, ends, is found and resumes", async (t) => {
+  const agents = scratch();
+  const machine = await startMachine(t, { wrapper: ["env", "SHELL=/bin/bash", `PATH=${agents}:${process.env.PATH}`] });
+  const model = await start(t, [process.execPath, rig("model.js")]).firstLine();
+  execFileSync(rig("commands"), [agents, machine.home, model, "claude"]);
+  const [runs, project] = [".reins/runs", "project"].map((name) => join(machine.home, name));
+  t.after(
+    () =>
+      existsSync(runs) && readdirSync(runs).forEach((run) => spawnSync("tmux", ["-S", join(runs, run), "kill-server"])),
+  );
+  machine.write("project/README", "Hello\n");
+  const commit = "git init -q && git add . && git -c user.name=a -c user.email=a@b commit -qm first";
+  execFileSync("sh", ["-c", commit], { cwd: project, env: envOf(machine.home) });
+  await machine.json("install-hooks");
+  const page = await newPhone(t, browser);
+  await page.goto((await machine.pair()).url);
+  await connected(page);
+  await openTab(page, "Sessions");
+
+  await page.getByRole("link", { name: "New session" }).tap();
+  await page.getByRole("radio", { name: "Claude Code" }).check();
+  await button(page, "Browse").tap();
+  const sheet = page.getByRole("dialog");
+  await button(sheet, "project").tap();
+  await sees(sheet, "~/project");
+  await audit(page);
+  await button(sheet, "Use this folder").tap();
+  await page.getByRole("checkbox", { name: "In a new git worktree" }).check();
+  await page.getByRole("combobox", { name: "Mode", exact: true }).selectOption("Plan");
+  await page.getByRole("combobox", { name: "Model" }).selectOption("sonnet");
+  const script = [
+    "Add receipts",
+    'CALL Write {"file_path":"$PLAN_FILE","content":"Write the file"}',
+    "THEN ExitPlanMode {}",
+    'THEN Write {"file_path":"receipts.txt","content":"x"}',
+  ];
+  await page.getByRole("textbox", { name: "First message" }).fill(script.join("\n"));
+  await audit(page);
+  await button(page, "Start").tap();
+
+  await button(page, "Approve and accept edits").waitFor();
+  await audit(page);
+  await button(page, "Approve and accept edits").tap();
+  await sees(page, /^Finished since/);
+  const worktrees = join(project, ".claude/worktrees");
+  assert(existsSync(join(worktrees, readdirSync(worktrees)[0], "receipts.txt")));
+  assert(!existsSync(join(project, "receipts.txt")));
+
+  await page.getByRole("button", { name: /^Accept edits.*sonnet.*% of context/ }).tap();
+  await audit(page);
+  await sheet.getByRole("button", { name: /^Ask/ }).tap();
+  await page.getByRole("button", { name: /^Ask.*sonnet/ }).tap();
+  await button(sheet, "End…").tap();
+  await button(sheet, "End the session").tap();
+  await button(page, "Resume").waitFor();
+  await sees(page, "under $0.01");
+
+  await button(page, "Back").tap();
+  const search = page.getByRole("searchbox");
+  await search.fill("invoices");
+  await sees(page, "No session matches.");
+  await search.fill("RECEIPTS worktrees");
+  await audit(page);
+  await page.getByRole("link", { name: "Add receipts" }).tap();
+  await button(page, "Resume").tap();
+  await page.getByRole("textbox", { name: "Message" }).fill("One more thing");
+  await button(page, "Send").tap();
+  const chat = page.getByRole("region", { name: "Chat" });
+  for (const text of ["ECHO: One more thing", "Add receipts"]) await sees(chat, text);
+  assert.equal((await machine.json("run", "--list")).runs.length, 1);
+});
+
+test("an answer leads on to the next card, and a card that ends by itself does not", async (t) => {
+  const { machine, page } = await paired(t, browser);
+  const long = (/** @type {string} */ name) => Array.from({ length: 40 }, () => `echo ${name}`).join("\n");
+  const asked = [];
+  for (const name of ["one", "two", "three"]) {
+    asked.push(machine.bash(long(name), { project: name }));
+    await sees(page, `echo ${name}`);
+  }
+  await button(page, "Review").first().tap();
+  await button(page, "Allow").tap();
+  assert.equal((await asked[0].verdict).behavior, "allow");
+  await sees(page.locator("article.alone"), "echo two");
+  await asked[1].withdraw();
+  await until("the inbox is back", () => button(page, "Review").isVisible());
+});

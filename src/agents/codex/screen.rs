@@ -17,8 +17,18 @@ fn find(screen: &Screen) -> Option<InputBox> {
     let shell = first.starts_with('!');
     let has_sign = first.starts_with('›') && !first.starts_with("› 1. ");
     let input = screen.input_box(rows, 1).with_suggestion("AskCodextodoanything");
+    let has_sign = has_sign && !is_loading(screen, &input);
     // An arrow at the right edge marks a long text that has scrolled.
     (shell || has_sign).then(|| InputBox { shell, text: input.text.replace(['↑', '↓'], ""), ..input })
+}
+
+/// Codex draws a box while it starts, which a question about hooks or models may yet replace. That box has
+/// no status line, and nothing above it but the banner.
+fn is_loading(screen: &Screen, input: &InputBox) -> bool {
+    let footer = input.below.iter().skip(1).map(|row| row.trim()).filter(|row| !row.is_empty());
+    footer.eq(["? for shortcuts"])
+        && screen.rows.iter().any(|row| row.trim_start().starts_with(">_ OpenAI Codex"))
+        && screen.rows.iter().filter(|row| row.starts_with('›')).count() == 1
 }
 
 /// The text of the panel that `/status` opens, without white space.

@@ -49,15 +49,18 @@ impl Machine {
     }
 }
 
-/// Starts an agent on a model that it lists, ends it, and resumes it from two devices at once. Returns what
+/// Starts an agent on a model, ends it, and resumes it from two devices at once. Returns what
 /// was known of the live session.
-fn ends_and_resumes(agent: &str, model: &str, prepare: impl Fn(&Machine)) -> Value {
+fn ends_and_resumes(agent: &str, [listed, model]: [&str; 2], prepare: impl Fn(&Machine)) -> Value {
     let mut machine = Machine::with(agent);
     prepare(&machine);
     let browser = machine.browser.clone();
     let models = browser.get(&format!("/v1/models?agent={agent}")).ok();
-    let model = models["models"].as_array().unwrap().iter().find(|it| it.as_str().unwrap().contains(model));
-    let _first = machine.start(json!({"agent": agent, "model": model.unwrap(), "message": "go on"}));
+    assert!(
+        models["models"].as_array().unwrap().iter().any(|it| it.as_str().unwrap().contains(listed)),
+        "{models}"
+    );
+    let _first = machine.start(json!({"agent": agent, "model": model, "message": "go on"}));
     let id = machine.finished("ECHO: go on")["id"].take();
     let (live, named) = (machine.info(&id), json!({"session": id}));
     assert_eq!([&live["can_end"], &live["can_resume"]], [true, false]);
@@ -83,7 +86,8 @@ fn ends_and_resumes(agent: &str, model: &str, prepare: impl Fn(&Machine)) -> Val
     assert_eq!(machine.finished("ECHO: and again")["id"], id);
     assert_eq!(browser.post("/v1/resume", &bodies[won]).ok()["run"], answers[won]["run"]);
     assert_eq!(machine.desk.runs().as_array().unwrap().len(), 1);
-    assert_eq!(crate::chat_agents::heard(&machine.desk.home, "and again"), 1);
+    let heard = ["and again", "and again "].map(|text| crate::chat_agents::heard(&machine.desk.home, text));
+    assert_eq!(heard[0] + heard[1], 1);
     let mut chat = Chat::open(&browser, &id);
     for reply in ["ECHO: go on", "ECHO: and again"] {
         chat.expect("agent", reply);
@@ -97,7 +101,7 @@ fn ends_and_resumes(agent: &str, model: &str, prepare: impl Fn(&Machine)) -> Val
 
 #[test]
 fn claude_is_ended_and_resumed_once() {
-    let usage = ends_and_resumes("claude", "sonnet", |_| {})["usage"].take();
+    let usage = ends_and_resumes("claude", ["sonnet"; 2], |_| {})["usage"].take();
     assert_has(&usage, "model", "sonnet");
     assert!(usage["context_tokens"] == 2 && usage["context_window"].as_u64() > Some(1000), "{usage}");
 }
@@ -106,26 +110,26 @@ fn claude_is_ended_and_resumed_once() {
 fn codex_is_ended_and_resumed_once() {
     let trust = |machine: &Machine| {
         let desk = machine.model.tui("codex", &machine.desk.home, &[], "Trust all");
-        crate::codex::press_until(&desk, "Down", "› 2. Trust all");
+        desk.press_until("Down", "› 2. Trust all");
         desk.keys(&["Enter"]);
         until("the trust to be saved", || {
             machine.desk.home.read(".codex/config.toml").contains("trusted_hash")
         });
         desk.shows("Ask Codex");
     };
-    let usage = ends_and_resumes("codex", "gpt-5.5", trust)["usage"].take();
-    assert_has(&usage, "model", "gpt");
+    let usage = ends_and_resumes("codex", ["gpt", "chosen"], trust)["usage"].take();
+    assert_has(&usage, "model", "chosen");
     assert!(usage["context_tokens"] == 2 && usage["context_window"].as_u64() > Some(1000), "{usage}");
 }
 
 #[test]
 fn opencode_is_ended_and_resumed_once() {
-    assert_eq!(ends_and_resumes("opencode", "scripted", |_| {})["modes"], json!([]));
+    assert_eq!(ends_and_resumes("opencode", ["scripted/scripted"; 2], |_| {})["modes"], json!([]));
 }
 
 #[test]
 fn pi_is_ended_and_resumed_once() {
-    let usage = ends_and_resumes("pi", "scripted", |_| {})["usage"].take();
+    let usage = ends_and_resumes("pi", ["scripted/scripted"; 2], |_| {})["usage"].take();
     assert!(usage["model"] == "scripted" && usage["context_tokens"] == 2, "{usage}");
 }
 

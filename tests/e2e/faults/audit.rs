@@ -15,6 +15,11 @@ pub fn number_in(text: &Value) -> Option<u64> {
     text.as_str()?.split_once('<')?.1.split_once('>')?.0.parse().ok()
 }
 
+/// The part of a request's id that names the daemon which gave it.
+pub fn daemon_of(id: &str) -> &str {
+    id.split('-').next().unwrap()
+}
+
 /// One run of the shim.
 pub struct Run {
     pub printed: Vec<String>,
@@ -25,8 +30,8 @@ pub struct Run {
 pub struct Audit {
     /// The answers sent for each request: `allow`, or a deny's message, of which no two are alike.
     pub given: BTreeMap<u64, BTreeSet<String>>,
-    /// The verdicts that phones were told of.
-    pub told: BTreeMap<u64, BTreeSet<String>>,
+    /// The verdicts that phones were told of, each with the daemon that told it.
+    pub told: BTreeMap<u64, BTreeSet<(String, String)>>,
     pub runs: BTreeMap<u64, Run>,
     pub delivered: u64,
     history: BTreeSet<String>,
@@ -59,9 +64,13 @@ impl Audit {
                         .push(format!("{number}: {breach}: {:?} after {given:?}, {entries:?}", run.printed));
                 }
             };
-            let endings = entries.iter().filter(|entry| entry["revision"] == 0).count();
-            let told = self.told.get(number).map_or(0, BTreeSet::len);
-            require(run.printed.len() <= 1 && endings <= 1 && told <= 1, "two verdicts");
+            // A shim whose daemon dies before a verdict reaches it asks the next one.
+            let endings = entries.iter().filter(|entry| entry["revision"] == 0);
+            let endings: Vec<_> = endings.map(|entry| daemon_of(entry["id"].as_str().unwrap())).collect();
+            let told: Vec<_> =
+                self.told.get(number).into_iter().flatten().map(|(daemon, _)| &**daemon).collect();
+            let is_one_each = |daemons: &[&str]| BTreeSet::from_iter(daemons).len() == daemons.len();
+            require(run.printed.len() <= 1 && is_one_each(&endings) && is_one_each(&told), "two verdicts");
             require(!run.is_overdue, "a shim past its deadline");
 
             let Some(line) = run.printed.first() else { continue };
@@ -77,7 +86,14 @@ impl Audit {
                 number_in(&decision["message"]).is_none_or(|meant| meant == *number),
                 "another's verdict",
             );
-            let latest = entries.iter().max_by_key(|entry| entry["revision"].as_u64());
+            let latest =
+                entries.iter().max_by_key(|entry| (entry["at"].as_u64(), entry["revision"].as_u64()));
+            let is_undelivered = |entry: &&Value| latest.is_some_and(|latest| latest["id"] != entry["id"]);
+            let is_confirmed = |entry: &Value| entry["by"].is_object() && entry["confirmed"] == true;
+            require(
+                !entries.iter().filter(is_undelivered).any(is_confirmed),
+                "a lost verdict called confirmed",
+            );
             let is_this = |entry: &Value| {
                 entry["outcome"] == outcome
                     && entry["message"].as_str().or(Some("allow")) == answer.map(String::as_str)

@@ -76,7 +76,11 @@ impl Handset {
             self.cards.remove(&id);
             let verdict = line["outcome"].as_str().filter(|outcome| ["allowed", "denied"].contains(outcome));
             if let Some((number, verdict)) = self.shown.get(&id).zip(verdict) {
-                audit.told.entry(*number).or_default().insert(verdict.into());
+                audit
+                    .told
+                    .entry(*number)
+                    .or_default()
+                    .insert((super::audit::daemon_of(&id).into(), verdict.into()));
             }
         }
     }

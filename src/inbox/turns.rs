@@ -73,7 +73,7 @@ impl Tracked {
             process.began = source.first_said.unwrap_or(now.unix_ms);
             let began = Some(process.began).filter(|_| is_new && self.own.parent.is_none());
             self.new_turn = self.new_turn.or(began);
-            (self.own.unread, self.own.activity, self.own.changes) = (false, None, None);
+            (self.own.unread, self.own.activity) = (false, None);
             self.forget_last_turn();
         }
     }
@@ -198,14 +198,10 @@ impl Inbox {
         }
     }
 
-    /// Says what a session's last turn, which has this history entry, changed.
-    pub fn set_changes(&mut self, id: &SessionId, entry: &str, changes: String, now: Now) {
+    /// Says what the turn with this history entry changed.
+    pub fn set_changes(&mut self, entry: &str, changes: String) {
         if let Some(entry) = self.recent.iter().rfind(|other| other.id == entry).cloned() {
-            self.record(Entry { changes: Some(changes.clone()), revision: entry.revision + 1, ..entry });
-        }
-        if let Some(session) = self.sessions.get_mut(id) {
-            session.own.changes = Some(changes);
-            self.publish(Some(id), now);
+            self.record(Entry { changes: Some(changes), revision: entry.revision + 1, ..entry });
         }
     }
 

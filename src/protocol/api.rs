@@ -211,10 +211,6 @@ pub struct Session {
     pub waiting: Option<String>,
     /// The agent's last message, or the cause of its failure.
     pub message: Option<String>,
-    /// What its last turn changed, such as `4 files, +120 −31`. It is added once the files have been compared.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[cfg_attr(test, ts(optional))]
-    pub changes: Option<String>,
     /// A tool whose latest calls all failed.
     pub failing: Option<Failing>,
     /// The last call that the agent's own safety check stopped, and why.

@@ -358,7 +358,6 @@ declare namespace Api {
     activity: string | null,
     waiting: string | null,
     message: string | null,
-    changes?: string,
     failing: Failing | null,
     blocked: string | null,
     prompting: boolean,

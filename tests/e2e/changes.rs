@@ -84,7 +84,6 @@ fn a_turn_a_session_and_a_commit_each_have_their_own_changes() {
     project.turn("echo first >>a; rm b");
     assert_eq!(project.files("turn"), ["modified a +1 -0", "deleted b +0 -31"]);
     let mut phone = project.home.phone();
-    phone.expect(json!({"type": "session", "changes": "2 files, +1 −31"}));
     phone.expect(json!({"type": "history", "kind": "finished", "changes": "2 files, +1 −31"}));
 
     project.sh("echo between >>notes");

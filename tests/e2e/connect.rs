@@ -177,10 +177,12 @@ fn after_a_reconnect_open_requests_show_once_and_the_rest_have_their_true_outcom
 fn a_daemon_that_died_is_waited_for_and_followed_to_its_new_port() {
     let (mut machine, client) = (Machine::start(&[]), Home::new());
     let mut phone = machine.sshd.phone(&machine.home, &client);
-    let _hook = machine.home.hook(&bash("echo lost"), ATTENDED);
+    let hook = machine.home.hook(&bash("echo lost"), ATTENDED);
     let lost = phone.request();
     machine.daemon.process.signal(Signal::SIGKILL);
     while !phone.expect(json!({"state": "down"}))["message"].to_string().contains("no daemon is running") {}
+    // Left alive, it might ask the next daemon.
+    drop(hook);
     machine.daemon = machine.home.serve(&[]);
     assert_eq!(phone.resolved(&lost)["outcome"], "withdrawn");
     machine.is_answered_by(&mut phone);

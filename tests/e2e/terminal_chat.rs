@@ -101,6 +101,7 @@ fn taps_answer_cards_and_a_double_tap_confirms_nothing() {
     let home = Home::new();
     let _daemon = home.serve(&[]);
     let terminal = Tmux::start(&home, &home.reins(&["inbox"]), (120, 30));
+    terminal.shows("connected");
     let hook = home.hook(&bash("rm -rf build"), ATTENDED);
     press(&terminal, "y allow", "j");
     tap(&terminal, "y allow", 2);

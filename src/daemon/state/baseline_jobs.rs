@@ -73,10 +73,10 @@ impl Daemon {
         else {
             return;
         };
-        self.hub.with(|state, now| {
+        self.hub.with(|state, _| {
             // If the next turn has begun, some of what was counted may be its work.
             if !state.baseline_jobs.0.contains_key(session) {
-                state.inbox.set_changes(session, entry, changes.summary(), now);
+                state.inbox.set_changes(entry, changes.summary());
             }
         });
     }

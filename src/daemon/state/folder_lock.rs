@@ -87,6 +87,11 @@ impl FolderLock {
         self.lost.get().cloned().map_or(Ok(()), Err)
     }
 
+    /// Whether the folder may be in the course of being removed, so that nothing should be written in it.
+    pub fn is_lost(&self) -> bool {
+        self.lost.get().is_some() || is_gone(&self.paths.daemon_lock(), &self.lock)
+    }
+
     /// Sleeps, with no timer, until `until` can be read or [`Self::check`] fails.
     pub fn watch(&self, until: BorrowedFd) -> Result<()> {
         let mut watch = Watch::default();

@@ -42,8 +42,7 @@ impl Daemon {
     /// With `is_final`, nothing is written afterwards: what a stopping daemon withdraws is still true.
     pub fn save_sessions(&self, is_final: bool) {
         let mut is_closed = lock(&self.saving.0);
-        // A state folder that has been removed is not made again for this.
-        if *is_closed || !self.paths.state.is_dir() {
+        if *is_closed || self.folder.is_lost() {
             return;
         }
         *is_closed = is_final;

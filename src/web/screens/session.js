@@ -15,7 +15,7 @@ import { icon } from "../ui/icons.js";
 import { visibleBand } from "../ui/overflow.js";
 import { addToBar, blank, fact, innerScreen, section, trouble } from "../ui/parts.js";
 import { redraw, replace } from "../ui/router.js";
-import { historyList, stateOf } from "../ui/rows.js";
+import { historyList, lastTurn, stateOf } from "../ui/rows.js";
 import { marked } from "../ui/text.js";
 import { agentOf, clock, count, hrefOf, place, sentence } from "../ui/words.js";
 
@@ -123,7 +123,7 @@ export default function sessionScreen(machineId, id) {
     cards.show(open);
     set(terminal, "hidden", !live || !machine.hello?.steering);
     set(terminal, "href", hrefOf("terminal", machine.id, ...(live?.run ? ["run", live.run] : ["pane", id])));
-    set(changes, "hidden", !session?.branch && !session?.changes);
+    set(changes, "hidden", !session?.branch && !lastTurn(machine, id)?.changes);
     set(successor, "hidden", !session?.successor);
     set(successor, "href", session?.successor && hrefOf("session", machine.id, session.successor));
     set(tools, "hidden", !session);

@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { fact } from "./parts.js";
-import { headline } from "./rows.js";
+import { headline, lastTurn } from "./rows.js";
 import { openSheet } from "./sheet.js";
 import { breakable, marked } from "./text.js";
 import { checkoutOf, clock, hrefOf, place } from "./words.js";
@@ -21,10 +21,7 @@ export function openEntry(machine, entry, inChat) {
     fact("When", clock(entry.at)),
   ];
   // Only the last turn's files are kept, so an earlier turn's entry leads to none.
-  const isLater = (/** @type {Api.Entry} */ other) =>
-    other.session === session && other.at > entry.at && ["finished", "failed"].includes(other.kind);
-  const live = session ? machine.state.sessions.get(session) : undefined;
-  const isLastTurn = (!live || live.changes) && ![...machine.state.history.values()].some(isLater);
+  const isLastTurn = session && lastTurn(machine, session)?.id === entry.id;
   const body = [
     text && h(tool ? "pre.code" : "p.prose", breakable(text)),
     h("dl.facts", facts),

@@ -47,6 +47,13 @@ const content = (phrase, title, at, ...lines) => [
   h("span.lines", h("span.first", h("b", marked(title)), h("time", ago(at))), ...lines),
 ];
 
+/** The entry of a session's last turn, if that finished or failed. @param {Machine} machine @param {string} id */
+export function lastTurn({ state }, id) {
+  const isOver = (/** @type {string} */ how) => ["finished", "failed"].includes(how);
+  if (!isOver(state.sessions.get(id)?.turn ?? "finished")) return;
+  return [...state.history.values()].filter(({ session, kind }) => session === id && isOver(kind)).at(-1);
+}
+
 /** @param {{machine: Machine, session: Api.Session}} first */
 export function sessionRow({ machine, session: { id } }) {
   const el = h("a.row", { href: hrefOf("session", machine.id, id) });
@@ -57,7 +64,8 @@ export function sessionRow({ machine, session: { id } }) {
       state === "needs_you" && [...machine.state.asks.values()].find(({ request }) => request.session === id);
     const doing = asking ? asking.request.card.summary : state === "running" && activity;
     const said = state === "needs_you" ? waiting : message;
-    fill(el, [session, phrase, doing, ago(since)], () =>
+    const changes = lastTurn(machine, id)?.changes;
+    fill(el, [session, changes, phrase, doing, ago(since)], () =>
       content(
         phrase,
         session.title || session.project || session.agent,
@@ -69,7 +77,7 @@ export function sessionRow({ machine, session: { id } }) {
         ),
         (session.title || session.branch) && h("small.clip", marked(checkoutOf(session))),
         doing ? h("code.clip", marked(doing)) : said && h("span.clip.two", marked(said)),
-        session.changes && h("small", session.changes),
+        changes && h("small", changes),
         failing && h("small.bad", marked(`${failing.tool} failed ${count(failing.count, "time")} in a row`)),
         blocked && h("small.warn.clip", marked(`Blocked: ${blocked}`)),
       ),

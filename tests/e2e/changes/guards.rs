@@ -87,7 +87,7 @@ fn baselines_are_private_and_old_ones_are_removed() {
     for _ in 0..3 {
         project.turn("echo more >>a");
     }
-    project.home.phone().expect(json!({"type": "session", "changes": "1 file, +1 −0"}));
+    assert_eq!(project.files("turn"), ["modified a +1 -0"]);
     let kept =
         |test| project.sh(&format!("find ../.reins/changes {test} | wc -l")).trim().parse::<u32>().unwrap();
     assert_eq!(kept("-mindepth 1 -maxdepth 1 ! -name workspaces"), 50);

@@ -15,6 +15,7 @@
 //! | [`transcript`] | Reading chats from JSON lines |
 //! | [`record`] | What a transcript and child processes say of turns and calls |
 //! | [`steering`] | How a message or a stop reaches an agent |
+//! | [`messaging`] | Attachments, commands and to-do lists |
 //! | [`typing`] | Typing into an agent's input box |
 //! | [`launch`] | The arguments that resume a session, and choose a mode, a model or a worktree |
 //! | [`modes`] | Reading and switching the mode of a running agent |
@@ -24,6 +25,7 @@ pub mod edits;
 pub mod hooks;
 pub mod install;
 pub mod launch;
+pub mod messaging;
 pub mod modes;
 mod origin;
 mod patch;

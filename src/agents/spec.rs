@@ -3,6 +3,7 @@
 use super::hooks::Hooks;
 use super::install::Trust;
 use super::launch::LaunchOptions;
+use super::messaging::Messaging;
 use super::modes::ModeSwitch;
 use super::plugin::Plugin;
 use super::record::RecordFormat;
@@ -55,6 +56,7 @@ pub struct Agent {
     pub mode_switch: Option<&'static ModeSwitch>,
     /// What a line of its transcript says of the model, the context, the cost and rate limits.
     pub usage: fn(&serde_json::Value) -> Usage,
+    pub messaging: &'static Messaging,
 
     /// The sessions that it is running, where it records them without a hook.
     pub running: fn(&Paths) -> Vec<Origin>,
@@ -141,6 +143,7 @@ impl Agent {
         steering: SteeringMethod::Unsupported,
         mode_switch: None,
         usage: |_| Usage::default(),
+        messaging: &Messaging::BASE,
         running: |_| Vec::new(),
         record: RecordFormat::BASE,
         desk_status: |_, _| None,

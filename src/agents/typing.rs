@@ -150,12 +150,14 @@ impl InputFormat {
 
     /// Types and sends `text`, unless the box holds a draft.
     pub fn send(&self, to: &Recipient, text: &str) -> Result<(), SendError> {
+        self.check_clear(to)?;
+        self.submit(to, text, "")
+    }
+
+    pub fn check_clear(&self, to: &Recipient) -> Result<()> {
         const DRAFT: Error =
             Error::fixed("the input box at the desk holds a draft", "send or clear it first");
-        match self.watch(to.keyboard()?, |_| true)?.is_clear() {
-            true => self.submit(to, text, ""),
-            false => Err(DRAFT.into()),
-        }
+        self.watch(to.keyboard()?, |_| true)?.is_clear().then_some(()).ok_or(DRAFT)
     }
 
     /// Types `text` into the empty box and sends it. The box then shows nothing, or `draft`.

@@ -3,10 +3,13 @@
 
 use super::text::unmark_ordinary;
 use super::{diff, escape, excerpt, line, markdown};
+use crate::protocol::attachment::Attachment;
 use crate::protocol::card::{Block, Node};
 use crate::protocol::chat::{Body, Edit, Item, Record, Said, ToolCall};
 use crate::protocol::hook::{Before, Change, FileChange};
-use crate::protocol::limits::{CHAT_CHARS, EXCERPT_CHARS, NAME_BYTES, OUTPUT_CHARS, SUMMARY_CHARS};
+use crate::protocol::limits::{
+    CHAT_CHARS, EXCERPT_CHARS, MESSAGE_ATTACHMENTS, NAME_BYTES, OUTPUT_CHARS, SUMMARY_CHARS,
+};
 use serde_json::Value;
 
 /// An excerpt of a message, for a list.
@@ -17,7 +20,8 @@ pub fn gist(text: &str, max_chars: usize) -> String {
 pub fn item(Record { key, said }: Record) -> Item {
     let note = |text: &str, failed| Body::Note { text: gist(text, EXCERPT_CHARS), failed };
     let body = match said {
-        Said::User(text) => Body::User { nodes: vec![Node::Text(as_typed(&text))] },
+        Said::User(text) => message(&text),
+        Said::Image(_) => Body::Image,
         Said::Agent(text) => Body::Agent { nodes: prose(&text) },
         Said::Call(call) => tool_call(call),
         Said::Result { call, text, failed } => {
@@ -27,6 +31,18 @@ pub fn item(Record { key, said }: Record) -> Item {
         Said::Failure(text) => note(&text, true),
     };
     Item { key: line(&key, NAME_BYTES), body }
+}
+
+/// The user's words, with the attachments in place of their lines.
+fn message(text: &str) -> Body {
+    let (mut words, mut attachments) = (String::new(), Vec::new());
+    for line in text.split_inclusive('\n') {
+        match Attachment::from_line(line).filter(|_| attachments.len() < MESSAGE_ATTACHMENTS) {
+            Some(attachment) => attachments.push(attachment),
+            None => words += line,
+        }
+    }
+    Body::User { nodes: vec![Node::Text(as_typed(&words))], attachments }
 }
 
 /// The first `CHAT_CHARS` of `text` as they are, then a count of the rest.

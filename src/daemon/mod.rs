@@ -54,6 +54,7 @@ impl Daemon {
         hooks::adopt(&daemon);
         probes::look(&daemon, true);
         api::resume_messages(&daemon);
+        daemon.sweep_attachments();
         listen::start(&daemon, ports)?;
         daemon.spawn("watcher", move |daemon| watcher::run(daemon, &wakeups))?;
         daemon.spawn("saver", move |daemon| saver::run(daemon, &changes))?;

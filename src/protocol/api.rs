@@ -490,6 +490,8 @@ pub enum Code {
     NotFound,
     /// What it names has ended, or it cannot be done as things stand.
     Gone,
+    /// A message that was to arrive exactly would not.
+    Altered,
     TooLarge,
     /// App lock is on, and no passkey has opened it.
     Locked,
@@ -508,7 +510,7 @@ impl Code {
             Self::Unpaired => "401 Unauthorized",
             Self::Forbidden => "403 Forbidden",
             Self::NotFound => "404 Not Found",
-            Self::Gone => "409 Conflict",
+            Self::Gone | Self::Altered => "409 Conflict",
             Self::TooLarge => "413 Content Too Large",
             Self::Locked => "423 Locked",
             Self::Busy => "429 Too Many Requests",

@@ -11,7 +11,9 @@
 //! whose text is escaped as on a card.
 
 use super::api::Session;
+use super::attachment::Attachment;
 use super::card::{Block, Node};
+use super::command::SlashCommand;
 use super::{MessageId, SessionId};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -32,7 +34,21 @@ pub enum Event {
         reason: String,
     },
     Steering(Steering),
+    /// The agent's whole to-do list, which is empty until this comes.
+    Todos {
+        todos: Vec<Todo>,
+    },
     Ping,
+}
+
+/// An entry of an agent's to-do list.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(default)]
+pub struct Todo {
+    pub text: String,
+    /// `pending`, `in_progress`, `completed` or `cancelled`.
+    pub status: String,
 }
 
 /// Consecutive parts of a chat, oldest first. A page can be empty and still have earlier ones.
@@ -68,7 +84,12 @@ pub enum Body {
     /// Plain text, as it was typed.
     User {
         nodes: Vec<Node>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        #[cfg_attr(test, ts(as = "Option<Vec<Attachment>>", optional))]
+        attachments: Vec<Attachment>,
     },
+    /// An image in the agent's record, which is fetched by its item's key.
+    Image,
     Agent {
         nodes: Vec<Node>,
     },
@@ -99,6 +120,9 @@ pub enum Body {
 pub struct Steering {
     pub no_send: Option<String>,
     pub no_stop: Option<String>,
+    /// Whether its agent takes attachments.
+    #[serde(default)]
+    pub attachments: bool,
 }
 
 /// Asks for the page that [`Page::earlier`] names.
@@ -137,9 +161,15 @@ pub enum Said {
     User(String),
     Agent(String),
     Call(ToolCall),
-    Result { call: String, text: String, failed: bool },
+    Result {
+        call: String,
+        text: String,
+        failed: bool,
+    },
     Note(String),
     Failure(String),
+    /// In base64.
+    Image(String),
 }
 
 /// A tool call that has been made.
@@ -191,6 +221,11 @@ pub enum Task {
         overdue: bool,
     },
     Stop,
+    Commands,
+    Command {
+        name: String,
+        arguments: String,
+    },
     Read {
         earlier: Option<String>,
         messages: usize,
@@ -219,4 +254,9 @@ pub struct OrderReply {
     /// Whether a message was taken back.
     #[serde(default)]
     pub recalled: bool,
+    #[serde(default)]
+    pub commands: Vec<SlashCommand>,
+    /// Comes with the newest page.
+    #[serde(default)]
+    pub todos: Vec<Todo>,
 }

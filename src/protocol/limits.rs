@@ -86,6 +86,20 @@ pub const OUTPUT_CHARS: usize = 6000;
 pub const RECENT_SESSIONS: usize = 30;
 /// A message to an agent.
 pub const MESSAGE_BYTES: usize = 64 * KIB;
+/// A file that goes with a message.
+pub const ATTACHMENT_BYTES: usize = 20 * MIB;
+/// Files that go with one message.
+pub const MESSAGE_ATTACHMENTS: usize = 10;
+/// Attachments that are stored. The oldest makes room.
+pub const ATTACHMENTS: usize = 200;
+/// Their size together.
+pub const ATTACHMENTS_TOTAL_BYTES: usize = 500 * MIB;
+/// How long an attachment is stored.
+pub const ATTACHMENT_KEPT_FOR: Duration = Duration::from_secs(72 * 3600);
+/// An agent's commands that are offered.
+pub const COMMANDS: usize = 500;
+/// Entries of an agent's to-do list that are shown.
+pub const TODOS: usize = 100;
 /// One line of a message to a program with no input box. A terminal in line mode drops what passes 4095.
 pub const TYPED_LINE_BYTES: usize = 4000;
 /// Pastes that one message is typed in. One that needs more goes as a single paste.

@@ -19,6 +19,11 @@ pub struct NewMessage {
     pub id: Option<MessageId>,
     pub session: SessionId,
     pub text: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<super::attachment::AttachmentId>,
+    /// Asks for a refusal if the text would be altered on its way.
+    #[serde(default)]
+    pub exact: bool,
 }
 
 /// Takes back a message that is waiting, or puts away one that is returned or unsure.

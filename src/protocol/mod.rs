@@ -3,9 +3,11 @@
 //! A field added later carries a default, so that either end may be the newer one.
 
 pub mod api;
+pub mod attachment;
 pub mod card;
 pub mod changes;
 pub mod chat;
+pub mod command;
 pub mod controls;
 pub mod evidence;
 pub mod history;

@@ -209,6 +209,9 @@ pub struct AgentChoice {
     pub has_models: bool,
     #[serde(default)]
     pub has_worktree: bool,
+    /// Whether it takes attachments.
+    #[serde(default)]
+    pub attachments: bool,
 }
 
 /// Starts an agent as `reins run --detach` does.
@@ -232,6 +235,11 @@ pub struct Start {
     /// Whether the agent makes a git worktree of the folder, and works there.
     #[serde(default)]
     pub worktree: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<super::attachment::AttachmentId>,
+    /// Asks for a refusal if the text would be altered on its way.
+    #[serde(default)]
+    pub exact: bool,
 }
 
 /// A running agent.

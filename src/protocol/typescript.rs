@@ -19,10 +19,12 @@ fn generate() -> String {
     types.visit::<super::changes::Changes>();
     types.visit::<super::changes::FileDiff>();
     types.visit::<super::changes::Since>();
+    types.visit::<super::attachment::ImagePiece>();
     types.visit::<chat::Event>();
     types.visit::<link::BundleEvent>();
     types.visit::<controls::FolderListing>();
     types.visit::<controls::SessionInfo>();
+    types.visit::<super::command::CommandList>();
     types.visit::<terminal::Choices>();
     types.visit::<terminal::Place>();
     types.visit::<terminal::State>();

@@ -81,8 +81,12 @@ pub fn run(agent: &'static Agent, describe: Describe) -> Result<()> {
             Ok(FromPlugin::Cancel { id }) => forwarder.send(Job::Cancel(id), 0),
             Ok(FromPlugin::Obeyed { id, error, fetched }) => {
                 let fetched = fetched.unwrap_or_default();
-                let reply =
-                    OrderReply { page: listener.page(&fetched), recalled: fetched["recalled"] == true };
+                let reply = OrderReply {
+                    page: listener.page(&fetched),
+                    recalled: fetched["recalled"] == true,
+                    commands: Vec::deserialize(&fetched["commands"]).unwrap_or_default(),
+                    todos: Vec::deserialize(&fetched["todos"]).unwrap_or_default(),
+                };
                 let outcome = error.map_or(Ok(reply), Err);
                 control.send(RelayMessage::Done { id, outcome });
             }

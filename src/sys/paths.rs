@@ -70,6 +70,11 @@ impl Paths {
         self.state.join("messages")
     }
 
+    /// The files that devices attached to messages.
+    pub fn attachments(&self) -> PathBuf {
+        self.state.join("attachments")
+    }
+
     /// Paired devices.
     pub fn hosts(&self) -> PathBuf {
         self.state.join("hosts")

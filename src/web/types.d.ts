@@ -13,9 +13,15 @@ declare namespace Api {
     modes: Array<Mode>,
     has_models: boolean,
     has_worktree: boolean,
+    attachments: boolean,
   };
 
   type Answer = { id: RequestId, decision: Decision, message?: string, answers?: { [key in string]: Chosen }, accept_edits?: boolean, };
+
+  type Attachment = {
+    id: string,
+    name: string,
+  };
 
   type Block = { "type": "command", text: string, }
     | { "type": "text", text: string, }
@@ -65,6 +71,7 @@ declare namespace Api {
     | { "type": "items", items: Array<Item>, }
     | { "type": "missing", reason: string, }
     | { "type": "steering" } & Steering
+    | { "type": "todos", todos: Array<Todo>, }
     | { "type": "ping" };
 
   type ChatPage<T = Item> = { items: Array<T>, earlier: string | null, };
@@ -95,6 +102,7 @@ declare namespace Api {
     | "forbidden"
     | "not_found"
     | "gone"
+    | "altered"
     | "too_large"
     | "locked"
     | "busy"
@@ -103,6 +111,10 @@ declare namespace Api {
 
   type Colour = number
     | [number, number, number];
+
+  type CommandList = {
+    commands: Array<SlashCommand>,
+  };
 
   type Decision = "allow"
     | "deny"
@@ -225,7 +237,14 @@ declare namespace Api {
     lines: string,
   };
 
-  type Item = { key: string, } & ({ "kind": "user", nodes: Array<Node>, } | { "kind": "agent", nodes: Array<Node>, } | { "kind": "call", call: string, tool: string, target: string, blocks: Array<Block>, } | { "kind": "result", call: string, text: string, failed: boolean, } | { "kind": "note", text: string, failed: boolean, });
+  type ImagePiece = {
+    media_type: string,
+    size: number,
+    data: string,
+    next: number | null,
+  };
+
+  type Item = { key: string, } & ({ "kind": "user", nodes: Array<Node>, attachments?: Array<Attachment>, } | { "kind": "image" } | { "kind": "agent", nodes: Array<Node>, } | { "kind": "call", call: string, tool: string, target: string, blocks: Array<Block>, } | { "kind": "result", call: string, text: string, failed: boolean, } | { "kind": "note", text: string, failed: boolean, });
 
   type JoinedMachine = {
     id: DeviceId,
@@ -388,6 +407,11 @@ declare namespace Api {
     rows: number,
   };
 
+  type SlashCommand = {
+    name: string,
+    description: string,
+  };
+
   type Span = {
     text: SpanText,
     fg?: Colour,
@@ -407,6 +431,12 @@ declare namespace Api {
   type Steering = {
     no_send: string | null,
     no_stop: string | null,
+    attachments: boolean,
+  };
+
+  type Todo = {
+    text: string,
+    status: string,
   };
 
   type Turn = "none"

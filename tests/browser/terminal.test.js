@@ -202,6 +202,9 @@ suite("terminal", { concurrency: 3 }, () => {
     await page.getByRole("radio", { name: "project", checked: true }).waitFor();
     await page.getByRole("radio", { name: "Claude Code" }).check();
     await page.getByRole("textbox", { name: "First message" }).fill("-- hello from the phone");
+    const [chooser] = await Promise.all([page.waitForEvent("filechooser"), button(page, "Attach").tap()]);
+    await chooser.setFiles(machine.write("notes.txt", "some notes"));
+    await page.getByRole("img", { name: "Uploaded" }).waitFor();
     await page.getByRole("textbox", { name: "Folder" }).fill("~/nowhere");
     await button(page, "Start").tap();
     await sees(page, "There is no folder");
@@ -233,6 +236,7 @@ suite("terminal", { concurrency: 3 }, () => {
     await sees(screen, /ECHO: +-- hello from the phone/);
     await button(page, "Back").tap();
     await sees(page.getByRole("region", { name: "Chat" }), /ECHO: +-- hello from the phone/);
+    await sees(page.getByRole("region", { name: "Chat" }), /^Attached: notes.txt$/);
     await page.getByRole("link", { name: "Terminal" }).tap();
     await sees(screen, /ECHO: +-- hello from the phone/);
     await screen.tap();

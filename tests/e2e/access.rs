@@ -25,6 +25,8 @@ pub fn rule(method: &str, path: &str) -> Needs {
         (_, "chat" | "chat/earlier" | "recent" | "message") => Needs::Answering,
         (_, "send" | "stop") => Needs::Steering,
         (_, "bundle" | "changes" | "changes/file") => Needs::Answering,
+        (_, "attachment" | "commands" | "command") => Needs::Steering,
+        (_, "chat/image") => Needs::Answering,
         (_, "status" | "release" | "push/test" | "receipts") => Needs::Owner,
         _ => panic!("say here who may use {method} {path}"),
     }

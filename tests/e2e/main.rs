@@ -3,6 +3,7 @@
 mod access;
 mod adapters;
 mod allows;
+mod attachments;
 mod caddy;
 mod changes;
 mod chat;
@@ -29,6 +30,7 @@ mod login;
 mod manual;
 mod mdns;
 mod messages;
+mod messaging;
 mod opencode;
 mod other_versions;
 mod pairing;

@@ -1,5 +1,6 @@
 //! Claude Code.
 
+mod commands;
 mod edits;
 mod gate;
 mod hooks;
@@ -9,11 +10,13 @@ mod modes;
 mod plain;
 mod record;
 mod status;
+mod todos;
 mod transcript;
 mod typing;
 mod usage;
 
 use super::launch::{LaunchOptions, ResumeBy};
+use super::messaging::{AgentEnvironment, AttachmentFormat, CommandSource, Messaging};
 use super::steering::SteeringMethod;
 use super::tools::{EditFields, ToolKind, Tools};
 use super::{Agent, ConfigFolder, Integration};
@@ -33,6 +36,22 @@ const TOOLS: Tools = Tools {
         ("ExitPlanMode", ToolKind::Plan { text: "plan" }),
     ])
 };
+
+const MESSAGING: Messaging = Messaging {
+    // A mention puts a small text or image in the prompt. Any other file takes a tool, which asks outside
+    // the project and a few folders of Claude Code's own.
+    attachments: Some(AttachmentFormat {
+        readable_folder: Some(|environment| config_folder(environment).join("tasks")),
+        mention: |path| format!("@\"{}\"", path.display()),
+    }),
+    commands: CommandSource::Typed { list: commands::list, run: typing::run_command },
+    alterations: typing::alterations,
+    todos: todos::read,
+};
+
+fn config_folder(environment: &AgentEnvironment) -> std::path::PathBuf {
+    environment.folder("CLAUDE_CONFIG_DIR", ".claude")
+}
 
 pub static CLAUDE: Agent = Agent {
     name: "claude",
@@ -64,6 +83,7 @@ pub static CLAUDE: Agent = Agent {
     announces_at_start: true,
     input: Some(&typing::INPUT),
     steering: SteeringMethod::Keys(&typing::STEPS),
+    messaging: &MESSAGING,
     running: status::running,
     record: record::FORMAT,
     desk_status: status::read,

@@ -29,7 +29,12 @@ fn read(line: Value) -> Vec<Said> {
         Some("assistant") if content.is_string() => Vec::from_iter(unless_blank(Said::Agent, text(content))),
         Some("assistant") => list(content).iter().filter_map(reply).collect(),
         Some("user") if line["isCompactSummary"] == true => vec![Said::Note(content::COMPACTED.into())],
-        Some("user") => list(content).iter().filter_map(result).chain(prompt(&line, content)).collect(),
+        Some("user") => list(content)
+            .iter()
+            .filter_map(result)
+            .chain(prompt(&line, content))
+            .chain(content::images(content))
+            .collect(),
         // A message that was sent during a turn has no `user` record.
         Some("attachment") if attachment["type"] == "queued_command" => {
             Vec::from_iter(prompt(attachment, &attachment["prompt"]))

@@ -78,14 +78,33 @@ fn clear(to: &Recipient) -> Result<String> {
     }
 }
 
-/// `text` as it must be typed to be taken for a message.
-pub fn disarmed(text: &str) -> String {
-    // Claude Code would take these out itself, and then wait for a second Enter.
+/// Claude Code would take these characters out itself, and then wait for a second Enter.
+fn without_invisible(text: &str) -> String {
     let is_dropped = |c| {
         matches!(c, '\u{AD}' | '\u{200B}' | '\u{200E}' | '\u{200F}' | '\u{202A}'..='\u{202E}'
             | '\u{2060}'..='\u{2069}' | '\u{FEFF}' | '\u{E0000}'..='\u{E007F}')
     };
-    let text = text.replace(is_dropped, "").replace(['\u{2028}', '\u{2029}'], "\n");
+    text.replace(is_dropped, "").replace(['\u{2028}', '\u{2029}'], "\n")
+}
+
+pub fn alterations(text: &str) -> Vec<&'static str> {
+    let (visible, typed) = (without_invisible(text), disarmed(text));
+    let escape = match typed.chars().next() {
+        Some('\\') => "with a \\ before its /, as text and not as a command",
+        Some(' ') => "with a space before its !, as text and not as a shell command",
+        _ => "with a full stop after it, as text and not as a way to exit",
+    };
+    let all = [
+        (typed != visible, escape),
+        (visible != text, "without its invisible characters"),
+        (text.contains('\t'), "with spaces in place of its tabs"),
+    ];
+    all.into_iter().filter_map(|(applies, how)| applies.then_some(how)).collect()
+}
+
+/// `text` as it must be typed to be taken for a message.
+pub fn disarmed(text: &str) -> String {
+    let text = without_invisible(text);
     let name = text.trim_start().strip_prefix('/').and_then(|rest| rest.split(char::is_whitespace).next());
     match name {
         Some(name) if !name.contains('/') => format!("\\{}", text.trim_start()),
@@ -117,10 +136,21 @@ fn send(to: &Recipient, Outgoing { text, .. }: Outgoing) -> Result<(), SendError
     if !(has_status || host::is_claude(&arguments) || INPUT.look(keyboard)?.is_some()) {
         return plain::send(keyboard, &arguments, text);
     }
+    past_draft(to, |draft| INPUT.submit(to, text, draft))
+}
+
+/// The space at the end closes the list of completions, where Enter would choose one.
+pub fn run_command(to: &Recipient, line: &str) -> Result<(), SendError> {
+    past_draft(to, |draft| INPUT.enter(to, &(without_invisible(line) + " "), draft))
+}
+
+/// Sets a draft aside while `submit` types.
+fn past_draft(to: &Recipient, submit: impl FnOnce(&str) -> Result<(), SendError>) -> Result<(), SendError> {
+    let keyboard = to.keyboard()?;
     // Checked first, so that a refusal leaves the draft where it is.
     (INPUT.send_key)(to).map_err(SendError::Refused)?;
     let draft = clear(to)?;
-    let sent = INPUT.submit(to, text, &draft);
+    let sent = submit(&draft);
     if matches!(sent, Err(SendError::Refused(_))) && !draft.is_empty() {
         let _ = key_for(to, &keys::STASH).and_then(|key| keyboard.press(&key));
     }

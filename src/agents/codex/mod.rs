@@ -16,12 +16,25 @@ mod websocket;
 
 use super::install::Trust;
 use super::launch::{LaunchOptions, ResumeBy};
+use super::messaging::{AttachmentFormat, CommandSource, Messaging, built_in};
 use super::steering::SteeringMethod;
 use super::tools::{ToolKind, Tools};
 use super::{Ability, Agent, ConfigFolder, Integration};
 
 const SHELL_TOOL: &str = "Bash";
 const PATCH_TOOL: &str = "apply_patch";
+
+/// Its other commands open a dialog, or change a setting.
+const COMMANDS: [(&str, &str); 2] = [
+    ("compact", "Summarise the conversation, to free context"),
+    ("init", "Write an AGENTS.md for this project"),
+];
+
+const MESSAGING: Messaging = Messaging {
+    attachments: Some(AttachmentFormat::PATH),
+    commands: CommandSource::Typed { list: |_, _| built_in(&COMMANDS), run: screen::run_command },
+    ..Messaging::BASE
+};
 
 pub static CODEX: Agent = Agent {
     name: "codex",
@@ -58,6 +71,7 @@ pub static CODEX: Agent = Agent {
     usage: usage::read,
     input: Some(&screen::INPUT),
     steering: SteeringMethod::Calls(&steering::STEPS),
+    messaging: &MESSAGING,
     record: record::FORMAT,
     ..Agent::BASE
 };

@@ -65,3 +65,13 @@ pub fn check_shown(to: &Recipient) -> Result<()> {
     INPUT.watch(keyboard, |_| true)?;
     if panel.contains(&format!("Session:{}", to.session)) { Ok(()) } else { Err(OTHER) }
 }
+
+pub fn run_command(to: &Recipient, line: &str) -> Result<(), SendError> {
+    // With more after it, Codex takes the line for a message.
+    if line.contains(char::is_whitespace) {
+        return Err(Error::fixed("this command takes no arguments", "leave them out").into());
+    }
+    check_shown(to)?;
+    INPUT.check_clear(to)?;
+    INPUT.enter(to, &format!("{line} "), "")
+}

@@ -11,6 +11,7 @@ mod session;
 mod shell;
 
 use super::launch::{self, LaunchOptions, ResumeBy};
+use super::messaging::{AttachmentFormat, CommandSource, Messaging};
 use super::plugin::Plugin;
 use super::steering::SteeringMethod;
 use super::tools::{EditFields, ToolKind, Tools};
@@ -44,6 +45,16 @@ fn find_input_box(screen: &Screen) -> Option<InputBox> {
     Some(screen.input_box(rows, column as u16 + 1).with_suggestion("Askanything"))
 }
 
+const MESSAGING: Messaging = Messaging {
+    // It asks before it reads outside the project, except where it keeps its tools' long output.
+    attachments: Some(AttachmentFormat {
+        readable_folder: Some(|it| it.folder("XDG_DATA_HOME", ".local/share").join("opencode/tool-output")),
+        ..AttachmentFormat::PATH
+    }),
+    commands: CommandSource::Plugin,
+    ..Messaging::BASE
+};
+
 pub static OPENCODE: Agent = Agent {
     name: "opencode",
     label: "OpenCode",
@@ -75,6 +86,7 @@ pub static OPENCODE: Agent = Agent {
     },
     input: Some(&INPUT),
     steering: SteeringMethod::Plugin,
+    messaging: &MESSAGING,
     ..Agent::BASE
 };
 

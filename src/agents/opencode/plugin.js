@@ -1,7 +1,7 @@
 // OpenCode's plugin. It passes events to reins, and gives OpenCode's own server a person's answers
 // and messages.
 
-import { ignoringErrors, Relay, SETTINGS } from "../plugin/relay.js";
+import { COMPACT, ignoringErrors, Relay, SETTINGS } from "../plugin/relay.js";
 
 /**
  * @typedef {{ permission: string, patterns: string[] | null }} Grant `null` is any pattern.
@@ -13,6 +13,8 @@ const ASKED = /^(permission|question)\.asked$/;
 const ANSWERED = /^(permission|question)\.(replied|rejected)$/;
 /** How many of a session's newest messages are searched for one to take back. */
 const RECALLED = 60;
+/** How long OpenCode is given to refuse a command. */
+const REFUSAL_MS = 1000;
 
 /** A call's result, or else its error thrown. @param {Promise<any>} call */
 async function succeeded(call) {
@@ -52,6 +54,11 @@ async function runOrder(client, order) {
   const path = { id: order.session };
   if (order.task === "recall") return { recalled: await recall(client, order) };
   if (order.task === "stop") return void (await succeeded(session.abort({ path })));
+  if (order.task === "commands") {
+    const { data } = await succeeded(client.command.list());
+    const listed = data.map((/** @type {any} */ { name, description }) => ({ name, description: description ?? "" }));
+    return { commands: [COMPACT, ...listed] };
+  }
   if (order.task === "read") {
     const query = { limit: order.messages, before: order.earlier ?? undefined };
     const { data, response } = await succeeded(session.messages({ path, query }));
@@ -69,7 +76,9 @@ async function runOrder(client, order) {
       info: { ...info, summary: info.summary === true },
       parts: parts.map(slim),
     }));
-    return { messages, earlier: response.headers.get("x-next-cursor") };
+    const list = order.earlier ? [] : ((await session.todo({ path })).data ?? []);
+    const todos = list.map((/** @type {any} */ { content, status }) => ({ text: content, status }));
+    return { messages, todos, earlier: response.headers.get("x-next-cursor") };
   }
   // Left to itself, OpenCode would move even a read-only `plan` session to its default agent.
   let newest = (await succeeded(session.messages({ path, query: { limit: 1 } }))).data[0]?.info;
@@ -77,6 +86,16 @@ async function runOrder(client, order) {
     newest = (await succeeded(session.message({ path: { ...path, messageID: newest.parentID } }))).data.info;
   }
   const { agent, model, variant = model?.variant } = newest ?? {};
+  if (order.task === "command") {
+    const { name: command, arguments: given } = order;
+    const { providerID, modelID } = model ?? {};
+    const body = { command, arguments: given, agent, variant, model: model && `${providerID}/${modelID}` };
+    const isCompact = command === COMPACT.name;
+    if (isCompact && given) throw new Error("this command takes no arguments; leave them out");
+    const call = isCompact ? session.summarize({ path, body: { providerID, modelID } }) : session.command({ path, body });
+    // Each returns only when its turn is over, and a refusal comes at once.
+    return void (await Promise.race([succeeded(call), new Promise((resolve) => setTimeout(resolve, REFUSAL_MS))]));
+  }
   const parts = [{ type: "text", text: order.text, metadata: { reins: order.message } }];
   await succeeded(session.promptAsync({ path, body: { agent, model, variant, parts } }));
   return undefined;

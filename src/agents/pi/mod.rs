@@ -7,6 +7,7 @@ mod transcript;
 mod usage;
 
 use super::launch::{LaunchOptions, ResumeBy};
+use super::messaging::{AttachmentFormat, CommandSource, Messaging};
 use super::plugin::Plugin;
 use super::record::{Fact, RecordFormat};
 use super::steering::SteeringMethod;
@@ -43,6 +44,12 @@ const INPUT: InputFormat = InputFormat {
     ..InputFormat::BASE
 };
 
+const MESSAGING: Messaging = Messaging {
+    attachments: Some(AttachmentFormat::PATH),
+    commands: CommandSource::Plugin,
+    ..Messaging::BASE
+};
+
 pub static PI: Agent = Agent {
     name: "pi",
     label: "Pi",
@@ -72,6 +79,7 @@ pub static PI: Agent = Agent {
     announces_at_start: true,
     input: Some(&INPUT),
     steering: SteeringMethod::Plugin,
+    messaging: &MESSAGING,
     record: RecordFormat {
         facts: |line| {
             Vec::from_iter(

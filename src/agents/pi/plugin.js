@@ -1,7 +1,7 @@
 // Pi's extension. It passes events to reins, and a person's messages to Pi. Pi has no prompts, and
 // gets one only with --gate tools.
 
-import { ignoringErrors, Relay, SETTINGS } from "../plugin/relay.js";
+import { COMPACT, ignoringErrors, Relay, SETTINGS } from "../plugin/relay.js";
 
 const GATED = ["bash", "write", "edit"];
 
@@ -60,10 +60,19 @@ function lock(input, onChange) {
   Object.freeze(input);
 }
 
+/** Fails if Pi refuses, as it does with a short conversation. @param {any} context @param {string} instructions */
+const compact = (context, instructions) =>
+  new Promise((resolve, onError) => {
+    const onComplete = () => resolve(undefined);
+    setTimeout(onComplete, SETTINGS.timeoutMs);
+    context.compact({ customInstructions: instructions || undefined, onComplete, onError });
+  });
+
 /**
  * @param {object} pi
  * @param {(event: string, handler: (event: any, context: any) => unknown) => void} pi.on
  * @param {(text: string, options: object) => void} pi.sendUserMessage
+ * @param {() => { name: string, description?: string, source: string }[]} pi.getCommands
  */
 export default function (pi) {
   /** @type {Relay | undefined} */
@@ -71,17 +80,27 @@ export default function (pi) {
   /** Called when Pi takes a message from an extension. @type {(() => void) | undefined} */
   let onTaken;
 
+  /** Prompt templates and skills. An extension's command is code, which may turn a permission check off. */
+  function templates() {
+    const all = pi.getCommands();
+    const code = all.filter(({ source }) => source === "extension").map(({ name }) => name);
+    return all.filter(({ name }) => !code.includes(name)).map(({ name, description = "" }) => ({ name, description }));
+  }
+
   /** @param {any} context @param {import("../plugin/relay.js").Order} order */
   async function runOrder(context, order) {
     if (order.task === "stop") context.abort();
     if (order.task === "recall") return { recalled: recall(context, order.sent) };
-    if (order.task !== "send") return undefined;
+    if (order.task === "commands") return { commands: [COMPACT, ...templates()] };
+    if (order.task === "command" && order.name === COMPACT.name) return compact(context, order.arguments);
+    if (order.task !== "send" && order.task !== "command") return undefined;
+    const text = order.task === "send" ? order.text : `/${order.name} ${order.arguments}`.trimEnd();
     // Pi throws nothing at an extension whose message it drops, as it does while it compacts.
     await new Promise((resolve, reject) => {
       const refusal = new Error("Pi did not take the message; it may be compacting, so try again");
       const timer = setTimeout(reject, SETTINGS.timeoutMs, refusal);
       onTaken = () => resolve(clearTimeout(timer));
-      pi.sendUserMessage(order.text, { deliverAs: "steer" });
+      pi.sendUserMessage(text, { deliverAs: "steer", expandPromptTemplates: order.task === "command" });
     });
     return undefined;
   }

@@ -20,12 +20,15 @@ fn read(line: Value) -> Vec<Said> {
     let content = &message["content"];
     let result = |call, text, failed| Said::Result { call: string(call), text, failed };
     match (line["type"].as_str(), message["role"].as_str()) {
-        (Some("message"), Some("user")) => Vec::from_iter(unless_blank(Said::User, text(content))),
+        (Some("message"), Some("user")) => {
+            unless_blank(Said::User, text(content)).into_iter().chain(content::images(content)).collect()
+        }
         (Some("message"), Some("assistant")) => {
             list(content).iter().filter_map(reply).chain(ending(message)).collect()
         }
         (Some("message"), Some("toolResult")) => {
-            vec![result(&message["toolCallId"], text(content), message["isError"] == true)]
+            let result = result(&message["toolCallId"], text(content), message["isError"] == true);
+            [result].into_iter().chain(content::images(content)).collect()
         }
         (Some("message"), Some("bashExecution")) => vec![
             content::call(

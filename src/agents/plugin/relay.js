@@ -17,9 +17,13 @@ import { spawn } from "node:child_process";
  * @typedef {{ type: "done", id: number, reply: unknown }} Done
  * @typedef {{ id: number, session: string, until: number } & ({ task: "send", message: string, text: string }
  *   | { task: "recall", message: string, sent: string, overdue: boolean } | { task: "stop" }
+ *   | { task: "commands" } | { task: "command", name: string, arguments: string }
  *   | { task: "read", earlier: string | null, messages: number })} Order
  */
 export const SETTINGS = /** @type {Settings} */ ({});
+
+/** Built into each agent, and in neither's list of commands. */
+export const COMPACT = { name: "compact", description: "Summarise the conversation, to free context" };
 
 /**
  * Wraps `work` so that it never throws: agents print what a plugin throws, or block a tool for it.

@@ -29,6 +29,14 @@ pub fn text(content: &Value) -> String {
     }
 }
 
+/// The images among the parts of `content`, and of the tool results in it.
+pub fn images(content: &Value) -> impl Iterator<Item = Said> {
+    let parts = list(content).iter().flat_map(|part| [part].into_iter().chain(list(&part["content"])));
+    let data = parts.filter(|part| part["type"] == "image");
+    data.filter_map(|part| part["data"].as_str().or(part["source"]["data"].as_str()))
+        .map(|it| Said::Image(it.into()))
+}
+
 /// `text` as `kind`, unless it is blank.
 pub fn unless_blank(kind: fn(String) -> Said, text: String) -> Option<Said> {
     (!text.trim().is_empty()).then(|| kind(text))

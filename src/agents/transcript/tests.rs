@@ -31,6 +31,7 @@ fn brief(records: &[Record]) -> Vec<String> {
         Said::Result { text, failed, .. } => format!("{}: {text}", if *failed { "failed" } else { "done" }),
         Said::Note(text) => format!("note: {text}"),
         Said::Failure(text) => format!("failure: {text}"),
+        Said::Image(_) => "image".into(),
     };
     records.iter().map(brief).collect()
 }

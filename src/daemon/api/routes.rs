@@ -94,6 +94,13 @@ pub const ROUTES: &[Route] = &[
     once("POST", "/v1/resume", Needs::Steering, resume::resume),
     once("GET", "/v1/models", Needs::Steering, start::models),
     once("GET", "/v1/folders", Needs::Steering, folders::list),
+    // attachment
+    once("POST", "/v1/attachment", Needs::Steering, chat::attachments::upload),
+    once("DELETE", "/v1/attachment", Needs::Steering, chat::attachments::discard),
+    once("POST", "/v1/chat/image", Needs::Answering, chat::attachments::image),
+    // command
+    once("GET", "/v1/commands", Needs::Steering, chat::commands::list),
+    once("POST", "/v1/command", Needs::Steering, chat::commands::run),
     // lock
     once("POST", "/v1/lock", Needs::Answering, app_lock::enable),
     once("DELETE", "/v1/lock", Needs::Answering, app_lock::disable),

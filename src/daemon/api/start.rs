@@ -46,6 +46,7 @@ pub struct Launch {
 
 fn choice(agent: &&Agent) -> AgentChoice {
     AgentChoice {
+        attachments: agent.messaging.attachments.is_some(),
         name: agent.name.into(),
         label: agent.label.into(),
         modes: agent.launch.modes.iter().map(|(mode, _)| *mode).collect(),
@@ -182,6 +183,7 @@ fn settle(daemon: &Daemon, id: &MessageId, is_first: bool) -> Result<Started> {
 pub fn start(call: &RouteCall) -> Result<Response, Refusal> {
     let (daemon, start): (_, Start) = (call.daemon, call.json()?);
     let text = send::checked_text(start.message.trim(), FIRST_MESSAGE_BYTES)?;
+    let text = chat::attachments::first_message(daemon, &start, &text)?;
     let (folder, agent) = (folders::open(daemon, &start.folder)?, named_agent(&start.agent)?);
     let arguments = agent.launch.arguments(start.mode, start.model.as_deref(), start.worktree);
     let arguments = arguments.map_err(Refusal::invalid)?;

@@ -1,5 +1,6 @@
 //! What the daemon's threads share. Nothing here knows of HTTP.
 
+mod attachments;
 mod baseline_jobs;
 pub mod bundles;
 mod caller;
@@ -88,6 +89,7 @@ pub struct Daemon {
     pub tracked_sessions: Mutex<HashSet<SessionId>>,
     /// Locked while that file is written.
     message_file: Mutex<()>,
+    attachments: attachments::AttachmentLock,
     /// Held for life, so that there is one daemon to a state folder.
     pub folder: FolderLock,
 }
@@ -122,6 +124,7 @@ impl Daemon {
             starting: Default::default(),
             tracked_sessions: Default::default(),
             message_file: Default::default(),
+            attachments: Default::default(),
             folder,
         }
     }

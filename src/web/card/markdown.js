@@ -13,24 +13,29 @@ export const isKnownNode = (node) =>
   typeof node === "string" ||
   ((TAGS.has(node.tag) || /^(a|h[1-6])$/.test(node.tag)) && (node.children ?? []).every(isKnownNode));
 
-/** @param {Api.Node} node @param {number} level that of the page's next heading @returns {Node} */
-function render(node, level) {
+/** @typedef {(block: Node, code: string) => Node} WrapCode */
+
+/** @param {Api.Node} node @param {number} level that of the page's next heading @param {WrapCode} wrap @returns {Node} */
+function render(node, level, wrap) {
   const parts = new DocumentFragment();
   if (typeof node === "string") {
     for (const part of breakable(node)) parts.append(part);
     return parts;
   }
   const { tag, href = "", start, children = [] } = node;
-  for (const child of children) parts.append(render(child, level));
+  for (const child of children) parts.append(render(child, level, wrap));
   // An agent's headings keep their look, but stay below the card's in the page's outline.
   if (/^h[1-6]$/.test(tag)) return h(`h${level}.${tag}`, parts);
   if (tag === "table") return tableView(parts);
-  if (tag === "pre" && isSketch(parts.textContent ?? "")) return sketchView(parts.textContent ?? "");
+  if (tag === "pre") {
+    const code = parts.textContent ?? "";
+    return wrap(isSketch(code) ? sketchView(code) : h("pre", parts), code);
+  }
   if (tag === "a" && /^https?:\/\//.test(href))
     return h("a", { href, target: "_blank", rel: "noopener noreferrer" }, parts);
   return h(TAGS.has(tag) ? tag : "span", { start }, parts);
 }
 
-/** @param {Api.Node[]} nodes @param {number} level */
-export const markdownView = (nodes, level) =>
-  appendGradually(h("div.markdown"), nodes.length, (i) => render(nodes[i], level), "paragraph");
+/** @param {Api.Node[]} nodes @param {number} level @param {WrapCode} [wrap] */
+export const markdownView = (nodes, level, wrap = (block) => block) =>
+  appendGradually(h("div.markdown"), nodes.length, (i) => render(nodes[i], level, wrap), "paragraph");

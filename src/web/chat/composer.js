@@ -12,6 +12,10 @@ import { showError } from "../ui/notice.js";
 import { redraw } from "../ui/router.js";
 import { marked } from "../ui/text.js";
 import { sentence } from "../ui/words.js";
+import { attachmentsView } from "./attachments.js";
+import { commandsView } from "./commands.js";
+
+/** @typedef {{id: string, text: string, attachments: string[]}} Offer */
 
 /** Longer than the daemon takes to give up, so that its reason arrives. */
 const TIMEOUT_MS = 30_000;
@@ -21,13 +25,17 @@ const hasKeyboard = matchMedia("(hover: hover) and (pointer: fine)");
 export function composerView(machine, session, onSent) {
   const draft = draftOf(machine.id, session);
   const retry = retryOf(`${machine.id} ${session}`);
-  /** The last message from this box, until it has left the box. @type {{id: string, text: string} | undefined} */
+  /** The last message from this box, until it has left the box. @type {Offer | undefined} */
   let offered;
   let [failure, isSending] = ["", false];
+  /** The text that the person has been told would be altered. @type {string | undefined} */
+  let warned;
 
   const box = h("textarea", { rows: 1, "aria-label": "Message", placeholder: "Message", oninput, onkeydown });
   const button = h("button.button.primary", { "aria-label": "Send" }, icon("send"));
-  const form = h("form.composer", { onsubmit: attempt(send) }, box, button);
+  const files = attachmentsView(machine, session, box, () => isSending || Boolean(offered));
+  const commands = commandsView(machine, session, (text) => ((box.value = text), box.focus(), oninput()));
+  const form = h("form.composer", { onsubmit: attempt(send) }, files.button, box, button);
   const why = h("p.why", { role: "status" });
   const stop = h(
     "button.button.small",
@@ -54,41 +62,65 @@ export function composerView(machine, session, onSent) {
     button.click();
   }
 
-  /** Takes a message that the machine has out of the box. What was typed after it stays. @param {string} text */
-  function release(text) {
+  /** Takes a message that the machine has out of the box. What was typed after it stays. @param {Omit<Offer, "id">} message */
+  function release({ text, attachments }) {
+    files.release(attachments);
     if (draft.text.startsWith(text)) draft.text = draft.text.slice(text.length);
-    [offered, failure] = [undefined, ""];
+    [offered, failure, warned] = [undefined, "", undefined];
     retry.reset();
     // The person may have gone on to another screen.
     if (form.isConnected) onSent();
   }
 
-  async function send() {
-    const text = box.value;
-    if (!text.trim()) return;
-    [failure, isSending] = ["", true];
+  /** A command has no id, so it is never repeated unasked. @param {string} text @param {object} command */
+  async function run(text, command) {
     try {
-      await retry.run({ text }, (id) => {
-        offered = { id, text };
-        return machine.api.call("POST", "send", { id, session, text }, TIMEOUT_MS);
+      await machine.api.call("POST", "command", { session, ...command }, TIMEOUT_MS);
+      release({ text, attachments: [] });
+    } catch (error) {
+      const isLost = codeOf(error) === "unreachable";
+      failure = isLost ? "No answer came. See whether it ran" : `Not run: ${/** @type {Error} */ (error).message}`;
+    }
+  }
+
+  async function send() {
+    const [text, attachments] = [box.value, files.ids()];
+    if (!text.trim() && !attachments.length) return;
+    isSending = true;
+    try {
+      const command = await commands.resolve(text);
+      failure = "";
+      await (command ? run(text, command) : sendMessage(text, attachments));
+    } finally {
+      isSending = false;
+      redraw();
+    }
+  }
+
+  /** @param {string} text @param {string[]} attachments */
+  async function sendMessage(text, attachments) {
+    try {
+      await retry.run({ text, attachments }, (id) => {
+        offered = { id, text, attachments };
+        return machine.api.call("POST", "send", { ...offered, session, exact: text !== warned }, TIMEOUT_MS);
       });
-      if (offered) release(text);
+      if (offered) release(offered);
     } catch (error) {
       const { message } = /** @type {Error} */ (error);
       const isLost = codeOf(error) === "unreachable";
       // A message that the machine has is shown with its own reason.
       if (offered) failure = isLost ? "No answer came. Send it again: it will not arrive twice" : `Not sent: ${message}`;
+      if (codeOf(error) === "altered") [warned, offered, failure] = [text, undefined, `${failure}. Tap again to send it so`];
       if (!form.isConnected) showError(new Error(sentence(failure || `Not sent: ${message}`)));
     }
-    isSending = false;
-    redraw();
   }
 
   /** @param {Api.Session | undefined} live @param {Api.Steering | undefined} steering */
   function update(live, steering) {
     // After a reload, only the stored id tells that the machine has the draft already.
-    const { id, text } = offered ?? { id: retry.idOf({ text: draft.text }) ?? "", text: draft.text };
-    if (machine.state.messages.has(id)) release(text);
+    const written = { text: draft.text, attachments: files.ids() };
+    const last = offered ?? { id: retry.idOf(written) ?? "", ...written };
+    if (machine.state.messages.has(last.id)) release(last);
     const allowed = Boolean(live && machine.hello?.steering);
     const obstacle = allowed && (live?.no_send ?? steering?.no_send);
     const prompting = allowed && live?.prompting && "A prompt is open. Answer it before you send a message.";
@@ -98,11 +130,17 @@ export function composerView(machine, session, onSent) {
       box.value = draft.text;
       fit(box);
     }
-    set(button, "disabled", Boolean(obstacle || prompting || isSending || !machine.connected || !box.value.trim()));
+    files.update(Boolean(steering?.attachments));
+    commands.update(allowed && !obstacle ? draft.text : "");
+    const command = commands.named(box.value);
+    const isReady = command || (files.isReady() && (box.value.trim() || files.ids().length));
+    set(button, "aria-label", command ? `Run /${command.name}` : "Send");
+    set(button, "disabled", Boolean(obstacle || prompting || isSending || !machine.connected || !isReady));
     set(stop, "hidden", !allowed || live?.state !== "running" || !steering || Boolean(steering.no_stop));
     set(stop, "disabled", !machine.connected);
     set(why, "class", reason && reason === failure ? "why bad" : "why");
-    fill(why, reason, () => [reason && marked(sentence(reason))]);
+    const note = reason || (command && `This runs the command /${command.name}`);
+    fill(why, [note], () => [note && marked(sentence(note))]);
   }
-  return { el: [why, form], stop, update };
+  return { el: [commands.el, files.files, why, form], stop, update };
 }

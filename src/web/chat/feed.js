@@ -18,6 +18,10 @@ export class Feed {
   loaded = false;
   /** @type {Api.Steering | undefined} */
   steering;
+  /** @type {Api.Todo[]} */
+  todos = [];
+  /** Whether the open stream has yet to send anything. */
+  #isFresh = false;
   /** @type {AbortController | undefined} */
   #stream;
   #fetching = false;
@@ -41,7 +45,7 @@ export class Feed {
     else if (!this.#stream && Date.now() >= this.#pausedUntil) this.#open();
     if (this.loaded && hidesContent) {
       this.#replace([]);
-      Object.assign(this, { loaded: false, earlier: null, missing: "" });
+      Object.assign(this, { loaded: false, earlier: null, missing: "", todos: [] });
     }
   }
 
@@ -76,6 +80,7 @@ export class Feed {
 
   async #open() {
     const stream = (this.#stream = new AbortController());
+    this.#isFresh = true;
     try {
       const route = `chat?session=${encodeURIComponent(this.session)}`;
       await readEvents(this.machine.api, route, stream, (/** @type {Api.ChatEvent[]} */ events) => {
@@ -100,6 +105,8 @@ export class Feed {
 
   /** @param {Api.ChatEvent} event */
   #take(event) {
+    if (this.#isFresh) [this.todos, this.#isFresh] = [[], false];
+    if (event.type === "todos") this.todos = event.todos;
     if (event.type === "steering") this.steering = event;
     if (event.type === "missing") Object.assign(this, { missing: event.reason, loaded: true });
     if (event.type !== "page" && event.type !== "items") return;

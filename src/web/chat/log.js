@@ -5,9 +5,12 @@ import { markdownView } from "../card/markdown.js";
 import { h, list } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 import { marked } from "../ui/text.js";
+import { withCopyButton } from "./copy.js";
+import { attachmentView, imageView } from "./image.js";
 
 /** @typedef {Extract<Api.Item, {kind: "call"}>} Call */
 /** @typedef {Extract<Api.Item, {kind: "result"}>} Result */
+/** @typedef {import("./feed.js").Feed} Feed */
 /** @typedef {{item: Api.Item, result?: Result}} Row */
 
 /** Each call with its result. A result stands alone until its call's page is loaded. @param {Api.Item[]} items */
@@ -64,8 +67,8 @@ function folded(call, result, open) {
   );
 }
 
-/** @param {Row} row @param {boolean} open */
-function contentOf({ item, result }, open) {
+/** @param {Row} row @param {boolean} open @param {Feed} feed */
+function contentOf({ item, result }, open, { machine, session }) {
   switch (item.kind) {
     case "user":
     case "agent":
@@ -75,8 +78,11 @@ function contentOf({ item, result }, open) {
         // 0.1.0 sends the user's words as Markdown too.
         item.kind === "user" && typeof item.nodes[0] === "string"
           ? h("p.prose", marked(item.nodes[0]))
-          : markdownView(item.nodes, 3),
+          : markdownView(item.nodes, 3, withCopyButton),
+        item.kind === "user" && item.attachments?.map((attachment) => attachmentView(machine, attachment)),
       );
+    case "image":
+      return imageView(machine, { item: { session, key: item.key } }, "Image");
     case "call":
       return folded(item, result, open);
     case "result":
@@ -88,20 +94,22 @@ function contentOf({ item, result }, open) {
   }
 }
 
-function rowView() {
+/** @param {Feed} feed */
+function rowView(feed) {
   const el = h("div");
   /** @type {Row | undefined} */
   let shown;
   const update = (/** @type {Row} */ row) => {
     if (row.item === shown?.item && row.result === shown.result) return;
     shown = row;
-    el.replaceChildren(contentOf(row, Boolean(el.querySelector("details[open]"))));
+    el.replaceChildren(contentOf(row, Boolean(el.querySelector("details[open]")), feed));
   };
   return { el, update };
 }
 
-export function logView() {
+/** @param {Feed} feed */
+export function logView(feed) {
   const el = h("div.log");
-  const showRows = list(el, (/** @type {Row} */ { item }) => item.key, rowView);
+  const showRows = list(el, (/** @type {Row} */ { item }) => item.key, () => rowView(feed));
   return { el, show: (/** @type {Api.Item[]} */ items) => showRows(rowsOf(items)) };
 }

@@ -14,7 +14,7 @@ const distanceToEnd = () => document.documentElement.scrollHeight - innerHeight 
 
 /** @param {import("./feed.js").Feed} feed */
 export function chatView(feed) {
-  const log = logView();
+  const log = logView(feed);
   const top = h("div.chat-top");
   const el = h("section.chat", { "aria-label": "Chat" }, h("h2.unseen", "Chat"), top, log.el);
   const jump = h("button.jump", { "aria-label": "Go to the newest", onclick: () => follow() }, icon("next"));

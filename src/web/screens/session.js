@@ -7,6 +7,8 @@ import { controlsView } from "../chat/controls.js";
 import { Feed } from "../chat/feed.js";
 import { messageList, messagesOf } from "../chat/messages.js";
 import { pastSession } from "../chat/recent.js";
+import { todosView } from "../chat/todos.js";
+import { moveAttached } from "../chat/uploads.js";
 import { chatView } from "../chat/view.js";
 import { draftOf } from "../core/drafts.js";
 import { asks, entries, machineById } from "../core/store.js";
@@ -80,7 +82,8 @@ export default function sessionScreen(machineId, id) {
   const changes = h("a.button.small", { href: hrefOf("changes", machine.id, id) }, "Changes");
   const successor = h("a.button.small", "Go to the new session");
   const tools = h("div.tools", status, composer.stop, changes, terminal, successor, controls.resume);
-  const dock = h("div.dock", chat.jump, waiting.el, tools, controls.line, composer.el);
+  const todos = todosView();
+  const dock = h("div.dock", chat.jump, waiting.el, todos.el, tools, controls.line, composer.el);
 
   let wantsDetails = false;
   const flip = () => {
@@ -99,6 +102,7 @@ export default function sessionScreen(machineId, id) {
     if (announced) {
       const [from, to] = [draftOf(machine.id, id), draftOf(machine.id, announced)];
       [to.text, from.text] = [to.text || from.text, ""];
+      moveAttached(machine, id, announced);
       return replace(hrefOf("session", machine.id, announced));
     }
     feed.updateStream();
@@ -131,6 +135,7 @@ export default function sessionScreen(machineId, id) {
     fill(body, [session], () => (session ? reports(session) : []));
     history.show(entries().filter((item) => item.machine === machine && item.entry.session === id));
     controls.update(live);
+    todos.show(live ? feed.todos : []);
     composer.update(live, feed.steering);
     messages.show(wantsDetails ? [] : messagesOf(machine).filter(({ message }) => message.session === id));
     // Its own cards are below the chat, and above the details.

@@ -1,5 +1,7 @@
 // Starts an agent on a machine: a folder, an agent, its options and a first message.
 
+import { attachmentsView } from "../chat/attachments.js";
+import { codeOf, Refusal } from "../core/api.js";
 import { draftOf } from "../core/drafts.js";
 import { retryOf } from "../core/retry.js";
 import { machineById, machines } from "../core/store.js";
@@ -10,7 +12,7 @@ import { h, set, setText } from "../ui/dom.js";
 import { VERBATIM } from "../ui/fields.js";
 import { pickFolder } from "../ui/folders.js";
 import { innerScreen, trouble } from "../ui/parts.js";
-import { replace } from "../ui/router.js";
+import { redraw, replace } from "../ui/router.js";
 import { hrefOf, sentence } from "../ui/words.js";
 import { launchOptions } from "./launch.js";
 
@@ -35,6 +37,11 @@ export default function startScreen(machineId = "") {
   const pick = () => pickFolder(machine, folder.value, (path) => ((folder.value = path), uncheckFolders()));
   const browse = h("button.button.small", { type: "button", hidden: true, onclick: attempt(pick) }, "Browse");
   let [agent, asked] = ["", false];
+  /** The agents that take attachments. @type {string[]} */
+  let attaching = [];
+  /** Whether a start was asked for, and the message that the person was told would be altered. */
+  let [offered, warned] = [false, ""];
+  const files = attachmentsView(machine, "", message, () => offered);
 
   /** @param {() => Promise<void>} work */
   const explaining = (work) => work().catch((error) => setText(problem, sentence(error.message)));
@@ -45,6 +52,7 @@ export default function startScreen(machineId = "") {
     const choices = await machine.api
       .call("GET", "start", undefined, TIMEOUT_MS)
       .finally(() => set(submit, "aria-busy", false));
+    attaching = choices.agents.filter(({ attachments }) => attachments).map(({ name }) => name);
     const usual = agent || recall("agent");
     agent = (choices.agents.find(({ name }) => name === usual) ?? choices.agents[0])?.name;
     folder.value ||= choices.folders[0] ?? "";
@@ -54,6 +62,7 @@ export default function startScreen(machineId = "") {
     );
     const choose = (/** @type {string} */ name) => {
       agent = name;
+      redraw();
       options.show(choices.agents.find((one) => one.name === name));
     };
     if (agent) agents.replaceChildren(choice("Agent", named, agent, choose));
@@ -68,12 +77,22 @@ export default function startScreen(machineId = "") {
 
   const start = async () => {
     setText(problem, "");
+    if (!files.isReady()) throw new Error("an attachment has not arrived; wait for it, or remove it");
     const body = { agent, folder: folder.value, message: message.value, ...options.chosen() };
-    const call = (/** @type {string} */ id) => machine.api.call("POST", "start", { id, ...body }, TIMEOUT_MS);
+    const more = { attachments: files.ids(), exact: body.message !== warned };
+    const warn = (/** @type {Error} */ error) => {
+      if (codeOf(error) !== "altered") throw error;
+      warned = body.message;
+      throw new Refusal("altered", `${error.message}. Tap again to send it so`);
+    };
+    offered = true;
+    const call = (/** @type {string} */ id) =>
+      machine.api.call("POST", "start", { id, ...body, ...more }, TIMEOUT_MS).catch(warn);
     // Only the message outlasts a reload, so it alone says whether this is the same start.
     const { run, session, listed = session } = await retryOf(`${machine.id} start`).run([body.message], call);
     remember("agent", agent);
     draft.text = "";
+    files.release(more.attachments);
     if (!form.isConnected) return;
     // 0.1.0 lists no agent that has yet to announce a session.
     replace(listed ? hrefOf("session", machine.id, listed) : hrefOf("terminal", machine.id, "run", run));
@@ -90,11 +109,14 @@ export default function startScreen(machineId = "") {
     h("div.with-button", h("label.entry", "Folder", folder), browse),
     options.el,
     h("label.entry", "First message", message),
+    files.files,
+    files.button,
     problem,
     submit,
   );
   const update = () => {
     link.update();
+    files.update(attaching.includes(agent));
     if (message.value !== draft.text) message.value = draft.text;
     if (machine.connected && !asked) explaining(load);
     asked = machine.connected;

@@ -4,6 +4,7 @@ import { attempt } from "./attempt.js";
 import { fill, h, list, set, setText } from "./dom.js";
 import { icon } from "./icons.js";
 import { redraw } from "./router.js";
+import { underParents } from "./subagents.js";
 import { marked } from "./text.js";
 import { agentOf, ago, bare, checkoutOf, count, ending, hrefOf, place } from "./words.js";
 
@@ -57,7 +58,8 @@ export function lastTurn({ state }, id) {
 /** @param {{machine: Machine, session: Api.Session}} first */
 export function sessionRow({ machine, session: { id } }) {
   const el = h("a.row", { href: hrefOf("session", machine.id, id) });
-  const update = (/** @type {{session: Api.Session}} */ { session }) => {
+  const update = (/** @type {{session: Api.Session, isNested?: boolean}} */ { session, isNested }) => {
+    set(el, "data-nested", isNested);
     const { state, activity, waiting, message, failing, blocked, since } = session;
     const phrase = stateOf(machine, session);
     const asking =
@@ -88,7 +90,8 @@ export function sessionRow({ machine, session: { id } }) {
 
 export function sessionList() {
   const el = h("div.group");
-  return { el, show: list(el, ({ machine, session }) => `${machine.id} ${session.id}`, sessionRow, 40, redraw) };
+  const show = list(el, ({ machine, session }) => `${machine.id} ${session.id}`, sessionRow, 40, redraw);
+  return { el, show: (/** @type {import("./subagents.js").Listed[]} */ all) => show(underParents(all)) };
 }
 
 /** @param {Machine} machine @param {Api.Entry} entry */

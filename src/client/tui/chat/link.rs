@@ -83,7 +83,8 @@ pub fn call(connector: Option<Arc<Connector>>, session: SessionId, call: &ChatCa
     let mut api = connector.ok_or("the machine is not connected")?.api()?;
     Ok(match call {
         ChatCall::Send(id, text) => {
-            api.post("/v1/send", &NewMessage { id: Some(id.clone()), session, text: text.clone() })
+            let (id, text) = (Some(id.clone()), text.clone());
+            api.post("/v1/send", &NewMessage { id, session, text, attachments: Vec::new(), exact: false })
         }
         ChatCall::Stop => api.post("/v1/stop", &Stop { session }),
         ChatCall::Recall(id, _) => {

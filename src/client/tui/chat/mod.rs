@@ -135,7 +135,7 @@ impl Model {
     pub fn chat_event(&mut self, serial: usize, event: chat::Event) {
         let Some(chat) = self.chat.as_mut().filter(|chat| chat.serial == serial) else { return };
         match event {
-            chat::Event::Ping => return,
+            chat::Event::Ping | chat::Event::Todos { .. } => return,
             chat::Event::Steering(steering) => return chat.steering = Some(steering),
             chat::Event::Missing { reason } => chat.missing = Some(reason),
             chat::Event::Page(page) => {

@@ -106,7 +106,11 @@ fn item(page: &mut TextPage, item: &Item, shows_details: bool) {
         page.gap();
     }
     match &item.body {
-        Body::User { nodes } => page.item(row(Style::Key, "> "), Style::Strong, text_of(nodes).trim_end()),
+        Body::User { nodes, attachments } => {
+            page.item(row(Style::Key, "> "), Style::Strong, text_of(nodes).trim_end());
+            attachments.iter().for_each(|file| page.prose(Style::Faint, &format!("Attached: {}", file.name)));
+        }
+        Body::Image => page.prose(Style::Faint, "An image, which the app shows"),
         Body::Agent { nodes } => card::markdown(page, &text_of(nodes)),
         Body::Call { tool, target, blocks, .. } => {
             let start = row(Style::Good, "● ")

@@ -1,7 +1,7 @@
 //! A chat's stream: the newest page, then what is added. It sleeps on the transcript, or on word from
 //! the plugin, and lasts only while its client stays.
 
-use super::{ChatSource, fetch, shown, source, stop};
+use super::{ChatSource, shown, source, stop};
 use crate::agents::transcript::Checkpoint;
 use crate::card;
 use crate::daemon::http::{RouteCall, Sink};
@@ -10,8 +10,8 @@ use crate::daemon::state::streams;
 use crate::daemon::state::{Daemon, intake};
 use crate::protocol::SessionId;
 use crate::protocol::api::Turn;
-use crate::protocol::chat::{Event, Page, Record, Steering};
-use crate::protocol::limits::PAGE_ITEMS;
+use crate::protocol::chat::{Event, Page, Record, Steering, Task, Todo};
+use crate::protocol::limits::{PAGE_ITEMS, PAGE_MESSAGES, SUMMARY_CHARS, TODOS};
 use crate::sys::watch::Watch;
 use crate::sys::{Result, waker};
 use std::os::fd::AsFd;
@@ -33,6 +33,8 @@ struct ChatReader<'a> {
     source: Option<ChatSource>,
     watch: Watch,
     sent: Progress,
+    /// The to-do list as it was last read, and as the client has it.
+    todos: [Vec<Todo>; 2],
 }
 
 impl ChatReader<'_> {
@@ -48,11 +50,27 @@ impl ChatReader<'_> {
         })
     }
 
+    /// The to-do list, if the last look found it changed.
+    fn changed_todos(&mut self) -> Option<Event> {
+        let [read, sent] = &mut self.todos;
+        let shown = |Todo { text, status }: &Todo| Todo {
+            text: card::line(text, SUMMARY_CHARS),
+            status: card::line(status, SUMMARY_CHARS),
+        };
+        (read != sent).then(|| {
+            sent.clone_from(read);
+            Event::Todos { todos: read.iter().take(TODOS).map(shown).collect() }
+        })
+    }
+
     fn read(&mut self) -> Result<Option<Event>> {
         let source = self.source.take().map_or_else(|| source(self.daemon, self.session), Ok)?;
         let (added, now) = match self.source.insert(source) {
             ChatSource::File(folders, path) => {
-                self.watch.set_target(&folders.locate(path)?.0);
+                let (real, root) = folders.locate(path)?;
+                self.watch.set_target(&real);
+                let agent = self.daemon.hub.with(|state, _| state.desks.get(self.session)?.agent);
+                self.todos[0] = agent.map(|it| (it.messaging.todos)(root, self.session)).unwrap_or_default();
                 let Some(transcript) = folders.open(path)? else {
                     // It may have moved, and the next hook will say where to.
                     self.source = None;
@@ -71,7 +89,10 @@ impl ChatReader<'_> {
                 (added.ok_or_else(|| transcript.page(end, PAGE_ITEMS)), Progress::UpTo(end))
             }
             ChatSource::Plugin => {
-                let page = fetch(self.daemon, self.session, None)?;
+                let newest = Task::Read { earlier: None, messages: PAGE_MESSAGES };
+                let reply = self.daemon.relays.order(self.session, newest)?;
+                let page = reply.page;
+                self.todos[0] = reply.todos;
                 let now = Progress::Fetched(page.items.clone());
                 let added = match &self.sent {
                     Progress::Fetched(before) => changes(before, &page.items),
@@ -111,6 +132,7 @@ pub fn follow(call: &RouteCall, mut sink: Sink) {
         source: None,
         watch: Watch::default(),
         sent: Progress::Nothing,
+        todos: Default::default(),
     };
     let (mut steering, mut is_woken) = (None::<Steering>, true);
     while !client.has_hung_up() {
@@ -120,6 +142,7 @@ pub fn follow(call: &RouteCall, mut sink: Sink) {
             reader.source = None;
         }
         let news = if is_quiet { None } else { reader.look() };
+        let news: Vec<_> = news.into_iter().chain(reader.changed_todos()).collect();
         let bytes = news.iter().flat_map(serde_json::to_vec).map(|json| json.len()).sum();
         streams::note_download(daemon, &call.caller, bytes);
         // Asked after reading, so that nothing written since a device was removed can reach it.

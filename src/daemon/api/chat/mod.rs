@@ -1,5 +1,7 @@
 //! Reading a session's chat, and steering it. A client names a session and never a path.
 
+pub mod attachments;
+pub mod commands;
 mod controls;
 pub mod delivery;
 mod follow;

@@ -1,5 +1,6 @@
 //! The routes that take on a message and dismiss one. One thing is done to a session at a time.
 
+use super::attachments::{check_exact, with_attachments};
 use super::delivery;
 use super::target::Target;
 use crate::card;
@@ -69,9 +70,9 @@ pub fn new_message(
 }
 
 pub fn send(call: &RouteCall) -> Result<Response, Refusal> {
-    let (daemon, NewMessage { id, session, text }) = (call.daemon, call.json()?);
+    let (daemon, NewMessage { id, session, text, attachments, exact }) = (call.daemon, call.json()?);
     let (has_id, id, text) = (id.is_some(), checked_id(id)?, checked_text(&text, MESSAGE_BYTES)?);
-    if text.trim().is_empty() {
+    if text.trim().is_empty() && attachments.is_empty() {
         return Err(Refusal::invalid("the message is empty"));
     }
     if session.0.len() > NAME_BYTES {
@@ -84,8 +85,18 @@ pub fn send(call: &RouteCall) -> Result<Response, Refusal> {
         (state.inbox.session(&session).cloned().or(starting.clone()), starting.is_some() || is_behind)
     });
     let shown = Session { id: session.clone(), ..shown.unwrap_or_default() };
-    let mut new = new_message(call, id.clone(), shown, text)?;
-    new.agent = Target::find(daemon, &session).map(|target| target.agent.name.into()).unwrap_or_default();
+    let target = Target::find(daemon, &session).ok();
+    let agent = target.as_ref().map(|target| target.agent);
+    let process = target.as_ref().and_then(|target| target.desk()?.process.as_ref());
+    let whole = with_attachments(daemon, agent, process, &text, &attachments)?;
+    if exact {
+        check_exact(agent, &whole)?;
+    }
+    let mut new = new_message(call, id.clone(), shown, whole)?;
+    // The attachments' paths depend on the agent, which may have gone by the time of a repeat.
+    let given = [session.0.as_str(), &text].into_iter().chain(attachments.iter().map(|id| id.as_str()));
+    new.digest = digest(&Vec::from_iter(given));
+    new.agent = agent.map(|agent| agent.name.into()).unwrap_or_default();
     new.message.state = if must_wait { MessageState::Waiting } else { MessageState::Sending };
     let message = new.message.clone();
     if daemon.change_messages(|inbox, now| inbox.add_message(new, now))? {

@@ -31,6 +31,7 @@ pub fn steering(daemon: &Daemon, session: &SessionId) -> Steering {
         _ => Ok(()),
     };
     Steering {
+        attachments: target.as_ref().is_ok_and(|target| target.agent.messaging.attachments.is_some()),
         no_send: target.as_ref().err().map(intake::reason),
         no_stop: target.and_then(|target| can_stop(&target)).err().as_ref().map(intake::reason),
     }

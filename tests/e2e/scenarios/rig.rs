@@ -6,6 +6,7 @@ use super::oracle::Difference;
 use super::picture::{Picture, job_of};
 use super::steps::{Outage, Step, Task};
 use super::story::{End, Place, Stage, Story};
+use crate::attachments::{PNG, upload};
 use crate::support::*;
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
@@ -31,6 +32,8 @@ pub struct Rig {
     /// The session as the phone had it when the daemon went, while no other step has followed.
     pub before_restart: Option<Value>,
     last_message: Option<Value>,
+    /// The ids of the uploads that the next message takes.
+    attached: Vec<String>,
     pub taken: Vec<Step>,
     pub home: Home,
     _client: Home,
@@ -65,6 +68,7 @@ impl Rig {
             daemon,
             before_restart: None,
             last_message: None,
+            attached: Vec::new(),
             taken: Vec::new(),
             home,
             _client: client,
@@ -118,6 +122,7 @@ impl Rig {
                 let message = self.new_message(prompt);
                 self.phone.send(message);
             }
+            Step::Attach => self.attached.push(upload(&self.browser, self.story.steps, "shot.png", PNG)),
             Step::Interject => self.interject(),
             Step::Allow(card) => self.answer(card, "allow", Stage::Allowed(Place::Phone)),
             Step::Deny(card) => self.answer(card, "deny", Stage::Denied(Place::Phone)),
@@ -182,8 +187,9 @@ impl Rig {
 
     /// A message's id is its word.
     fn new_message(&mut self, text: String) -> Value {
-        let message =
+        let mut message =
             json!({"type": "send", "id": self.story.word(), "session": self.story.session(), "text": text});
+        message["attachments"] = json!(std::mem::take(&mut self.attached));
         self.last_message.insert(message).clone()
     }
 

@@ -8,6 +8,8 @@ pub enum Step {
     Type(Task),
     /// A prompt is sent from the phone.
     Send(Task),
+    /// A file is uploaded, to go with the next message.
+    Attach,
     /// A message is sent from the phone during a turn.
     Interject,
     /// The phone answers one of its cards. The number wraps around.
@@ -62,7 +64,7 @@ impl Step {
     /// What it takes, beyond seeing turns and answering prompts or a gate.
     pub fn needs(self) -> Option<Ability> {
         match self {
-            Self::Send(_) | Self::Interject | Self::Stop => Some(Ability::Messages),
+            Self::Send(_) | Self::Attach | Self::Interject | Self::Stop => Some(Ability::Messages),
             Self::OpenChat => Some(Ability::Chat),
             _ => None,
         }

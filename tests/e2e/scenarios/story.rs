@@ -177,7 +177,7 @@ impl Story {
                     && (self.has_daemon() || !self.driver.is_gated() || open_calls == 1)
             }
             Step::Proceed => self.turn().is_some_and(|turn| !turn.may_proceed),
-            Step::Stop | Step::MarkRead => has_phone,
+            Step::Stop | Step::MarkRead | Step::Attach => has_phone,
             Step::OpenChat => has_phone && self.turn().is_some_and(|turn| turn.end == Some(End::Finished)),
             // Only the phone tells that an unread message has come back.
             Step::DeskStop => {

@@ -49,6 +49,8 @@ const ROWS: &[Row] = &[
     row("send", &[Type(Reply), Send(Reply), Send(Run(1)), Allow(0), Interject, Proceed, OpenChat]),
     row("Stop, and send after it", &[Type(Think), Stop, Stop, Send(Reply)]),
     row("Stop with a message on its way", &[Type(Run(1)), Allow(0), Interject, Stop, Send(Reply), OpenChat]),
+    row("an attachment outlasts restarts", restarts!([Type(Reply), Attach], [Send(Reply), Break(Link), Restore, OpenChat])),
+    row("Stop with an attachment on its way", &[Type(Run(1)), Allow(0), Attach, Interject, Stop, Send(Reply)]),
     row("title and branch", &[SwitchBranch, Type(Run(1)), Deny(0)]),
     Row { needs: Some(Ability::Successors), ..row("a cleared conversation leads on", &[Type(Reply), Clear, Type(Reply)]) },
     row("Stop and send in a new conversation", &[Type(Reply), Clear, Type(Think), Stop, Send(Reply)]),

@@ -24,6 +24,8 @@ pub fn rule(method: &str, path: &str) -> Needs {
         (_, "terminal" | "terminal/input" | "terminal/scrollback" | "start") => Needs::Steering,
         (_, "chat" | "chat/earlier" | "recent" | "message") => Needs::Answering,
         (_, "send" | "stop") => Needs::Steering,
+        (_, "session") => Needs::Answering,
+        (_, "mode" | "end" | "resume" | "models" | "folders") => Needs::Steering,
         (_, "bundle" | "changes" | "changes/file") => Needs::Answering,
         (_, "attachment" | "commands" | "command") => Needs::Steering,
         (_, "chat/image") => Needs::Answering,

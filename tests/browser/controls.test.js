@@ -35,6 +35,8 @@ test("a session starts in a worktree, edits after its plan, switches mode, ends,
   await page.getByRole("radio", { name: "Claude Code" }).check();
   await button(page, "Browse").tap();
   const sheet = page.getByRole("dialog");
+  // A sheet takes no tap until it has settled.
+  await button(sheet, "Use this folder").tap({ trial: true });
   await button(sheet, "project").tap();
   await sees(sheet, "~/project");
   await audit(page);

@@ -41,6 +41,9 @@ struct KnownCall {
     /// Whether all that is known is that it or an equal call has started.
     #[serde(default)]
     is_presumed: bool,
+    /// Whether that evidence only ended a prompt, which a hook may yet ask about again.
+    #[serde(default)]
+    has_no_request: bool,
 }
 
 /// A request that has ended, while the agent has yet to show what became of its call.
@@ -83,6 +86,14 @@ impl Calls {
     pub fn note_request(&mut self, call: &Call) {
         self.known.retain(|known| !(known.is_over && known.call.key == call.key));
         self.note(call);
+    }
+
+    /// A hook asks a new daemon, which may have seen its call start already. That evidence is to count again.
+    pub fn note_repeated_request(&mut self, call: &Call) {
+        for known in self.known.iter_mut().filter(|known| known.has_no_request && known.call.key == call.key)
+        {
+            *known = KnownCall { call: known.call.clone(), is_over: known.is_over, ..KnownCall::default() };
+        }
     }
 
     pub fn note_gated(&mut self, worker: &Worker, call: &Call) {
@@ -234,6 +245,9 @@ impl Inbox {
         has_matched |= card.is_some() || contradicted.is_some();
         if let Some(known) = session.calls.known.iter_mut().rfind(|known| known.is(&call)) {
             known.is_matched = has_matched;
+            let has_request =
+                explained.is_some() || at_the_desk.is_some() || card.is_some() || contradicted.is_some();
+            known.has_no_request = has_matched && !has_request;
         }
 
         card.into_iter().for_each(|seq| self.close_one_twin(seq, now));

@@ -138,6 +138,9 @@ impl Tracked {
         self.works(&request.source, now);
         self.own.activity = Some(activity(&request.call));
         self.calls.note_request(&request.call);
+        if request.source.first_said.is_some() {
+            self.calls.note_repeated_request(&request.call);
+        }
         self.calls.take_gated(&request.source.worker, &request.call) && !request.gate
     }
 

@@ -68,6 +68,10 @@ const ROWS: &[Row] = &[
     row("a turn ends with no daemon", &[Type(Run(1)), Break(Kill), DeskYes, Proceed, Restore]),
     row("a branch and a turn with no daemon", &[Type(Reply), Break(Term), SwitchBranch, Type(Reply), Restore]),
     row("stopped with no daemon", &[Type(Think), Break(Kill), DeskStop, Restore]),
+    Row {
+        needs: Some(Ability::Approvals),
+        ..row("one of two is answered with no daemon", &[Type(Run(2)), Break(Term), DeskYes, Restore, DeskYes, Proceed])
+    },
     row("a cut link", &[Type(Run(1)), Break(Link), Restore, Allow(0), Break(Link), Proceed, Restore]),
     row("a message is read with no phone", &[Type(Think), Interject, Break(Link), Proceed, Restore]),
     row("a prompt with no phone", &[Type(Reply), Break(Link), Type(Run(1)), Restore, DeskNo]),

@@ -100,6 +100,9 @@ test("the real Claude Code is sent files and commands", async (t) => {
     const create = (subject) => `THEN TaskCreate ${JSON.stringify({ subject, description: subject })}`;
     await box.fill([create("Sand"), create("Paint"), 'THEN TaskUpdate {"taskId":"1","status":"completed"}'].join("\n"));
     await button(page, "Send").tap();
+    // The dock moves when the turn ends.
+    await sees(chat, "Updated task #1");
+    await idle();
     await page.getByText("1 of 2 done").tap();
     await sees(page.getByRole("list", { name: "To-do list" }), "Paint");
     await audit(page);

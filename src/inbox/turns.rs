@@ -105,7 +105,11 @@ impl Inbox {
             return;
         };
         let quiet_for = seen.at.clock - process.active;
-        let is_settled = !seen.alive || quiet_for >= RECORD_LAG;
+        // A daemon that has just started has heard no hook, so only the status says how fresh an end is.
+        let is_fresh = |since: u64| seen.at.unix_ms.abs_diff(since) < RECORD_LAG.as_millis() as u64;
+        let has_just_ended = process.active.is_zero()
+            && seen.status.is_some_and(|status| status.idle && status.since.is_some_and(is_fresh));
+        let is_settled = !seen.alive || (quiet_for >= RECORD_LAG && !has_just_ended);
         let is_working =
             seen.status.map(|status| !status.idle).or(seen.record.is_open).filter(|_| seen.alive);
         let has_command = seen.alive && seen.status.is_some_and(|status| status.background);

@@ -1,6 +1,6 @@
 //! The files that differ between a snapshot and now.
 
-use super::snapshot::{GitPath, Snapshot, Version};
+use super::snapshot::{FileVersion, GitPath, Snapshot};
 use super::workspace::{Workspace, fields, records, run};
 use crate::protocol::changes::FileStatus;
 use crate::protocol::limits::{CHANGED_FILES, GIT_TIMEOUT};
@@ -13,37 +13,37 @@ const LINK: &str = "120000";
 
 /// One file that differs.
 #[derive(Clone)]
-pub struct Difference {
+pub struct FileDifference {
     pub path: GitPath,
     /// The path that a renamed file had.
     pub from: Option<GitPath>,
-    pub(super) old: Version,
-    pub(super) new: Version,
+    pub(super) old: FileVersion,
+    pub(super) new: FileVersion,
     /// Lines added and removed, unless it is binary or was not read.
     pub lines: Option<(usize, usize)>,
     is_late: bool,
 }
 
-impl Difference {
+impl FileDifference {
     pub fn status(&self) -> FileStatus {
         match (&self.from, &self.old, &self.new) {
             (Some(_), ..) => FileStatus::Renamed,
-            (_, Version::Missing, _) => FileStatus::Added,
-            (_, _, Version::Missing) => FileStatus::Deleted,
+            (_, FileVersion::Missing, _) => FileStatus::Added,
+            (_, _, FileVersion::Missing) => FileStatus::Deleted,
             _ => FileStatus::Modified,
         }
     }
 
     pub(super) fn is_unread(&self) -> bool {
-        [&self.old, &self.new].iter().any(|version| matches!(version, Version::Unread { .. }))
+        [&self.old, &self.new].iter().any(|version| matches!(version, FileVersion::Unread { .. }))
     }
 
     /// What its lines do not say.
     pub fn notes(&self) -> Vec<&'static str> {
         let has = |wanted| {
-            [&self.old, &self.new].map(|it| matches!(it, Version::Blob { mode, .. } if mode == wanted))
+            [&self.old, &self.new].map(|it| matches!(it, FileVersion::Blob { mode, .. } if mode == wanted))
         };
-        let is_kept = self.new != Version::Missing;
+        let is_kept = self.new != FileVersion::Missing;
         let notes = [
             (self.is_unread(), "Too large to compare, or unreadable"),
             (!self.is_unread() && self.lines.is_none(), "Binary"),
@@ -62,7 +62,7 @@ pub struct Comparison {
     /// When the snapshot was taken, as Unix time in milliseconds.
     pub from: u64,
     /// By path.
-    pub files: Vec<Difference>,
+    pub files: Vec<FileDifference>,
     /// Untracked folders that are repositories of their own.
     pub nested: Vec<GitPath>,
     pub(super) workspace: Workspace,
@@ -101,19 +101,19 @@ impl Comparison {
 }
 
 /// Every file that is not the same in both. One that neither snapshot lists is as its commit has it.
-fn differences(workspace: &Workspace, then: &Snapshot, now: &Snapshot) -> Result<Vec<Difference>> {
+fn differences(workspace: &Workspace, then: &Snapshot, now: &Snapshot) -> Result<Vec<FileDifference>> {
     let mut versions = between_commits(workspace, &then.head, &now.head)?;
     for (path, file) in then.files.iter().chain(&now.files) {
         versions.entry(path.clone()).or_insert_with(|| [file.committed.clone(), file.committed.clone()]);
     }
-    let difference = |(path, [old, new]): (GitPath, [Version; 2])| {
+    let difference = |(path, [old, new]): (GitPath, [FileVersion; 2])| {
         let earlier = then.files.get(&path);
         let old = earlier.map_or(old, |file| file.working.clone());
         let new = now.files.get(&path).map_or(new, |file| file.working.clone());
-        let is_untouched = matches!(old, Version::Unread { .. })
-            && path.under(&now.root).symlink_metadata().is_ok_and(|it| Version::unread(&it) == old);
+        let is_untouched = matches!(old, FileVersion::Unread { .. })
+            && path.under(&now.root).symlink_metadata().is_ok_and(|it| FileVersion::unread(&it) == old);
         let is_late = earlier.is_some_and(|file| file.is_late);
-        (old != new && !is_untouched).then_some(Difference {
+        (old != new && !is_untouched).then_some(FileDifference {
             path,
             from: None,
             old,
@@ -129,7 +129,7 @@ fn between_commits(
     workspace: &Workspace,
     old: &Option<String>,
     new: &Option<String>,
-) -> Result<BTreeMap<GitPath, [Version; 2]>> {
+) -> Result<BTreeMap<GitPath, [FileVersion; 2]>> {
     let mut versions = BTreeMap::new();
     if old != new {
         let tree = |commit: &Option<String>| commit.clone().map_or_else(|| flat_tree(workspace, []), Ok);
@@ -137,19 +137,23 @@ fn between_commits(
         let mut records = records(&printed);
         while let Some((record, path)) = records.next().zip(records.next()) {
             let ([old_mode, new_mode, old_id, new_id], _) = fields(record)?;
-            let old = Version::new(old_mode.trim_start_matches(':'), old_id);
-            versions.insert(GitPath::new(path), [old, Version::new(new_mode, new_id)]);
+            let old = FileVersion::new(old_mode.trim_start_matches(':'), old_id);
+            versions.insert(GitPath::new(path), [old, FileVersion::new(new_mode, new_id)]);
         }
     }
     Ok(versions)
 }
 
 /// The files that seem deleted but that git now ignores. A committed file that is really gone is not one.
-fn now_ignored(workspace: &Workspace, then: &Snapshot, files: &[Difference]) -> Result<BTreeSet<GitPath>> {
+fn now_ignored(
+    workspace: &Workspace,
+    then: &Snapshot,
+    files: &[FileDifference],
+) -> Result<BTreeSet<GitPath>> {
     let mut names = Vec::new();
-    for Difference { path, .. } in files.iter().filter(|file| file.new == Version::Missing) {
+    for FileDifference { path, .. } in files.iter().filter(|file| file.new == FileVersion::Missing) {
         let on_disk = path.under(&then.root);
-        let was_untracked = then.files.get(path).is_some_and(|file| file.committed == Version::Missing);
+        let was_untracked = then.files.get(path).is_some_and(|file| file.committed == FileVersion::Missing);
         // Git refuses a path that passes through a link.
         let is_direct = on_disk.parent().is_some_and(|folder| file::resolve(folder) == folder);
         if is_direct && (was_untracked || on_disk.symlink_metadata().is_ok()) {
@@ -166,7 +170,7 @@ fn now_ignored(workspace: &Workspace, then: &Snapshot, files: &[Difference]) -> 
 }
 
 /// Has git count the lines of each file, and pair the halves of each rename.
-fn count_lines(workspace: &Workspace, mut files: Vec<Difference>) -> Result<Vec<Difference>> {
+fn count_lines(workspace: &Workspace, mut files: Vec<FileDifference>) -> Result<Vec<FileDifference>> {
     if files.is_empty() {
         return Ok(files);
     }
@@ -191,7 +195,7 @@ fn count_lines(workspace: &Workspace, mut files: Vec<Difference>) -> Result<Vec<
             name => (None, index(Some(name))?),
         };
         files[to].lines = added.parse().ok().zip(removed.parse().ok());
-        if let Some(Difference { path, old, .. }) = from.map(|from| files[from].clone()) {
+        if let Some(FileDifference { path, old, .. }) = from.map(|from| files[from].clone()) {
             renamed.insert(path.clone());
             (files[to].from, files[to].old) = (Some(path), old);
         }
@@ -203,10 +207,10 @@ fn count_lines(workspace: &Workspace, mut files: Vec<Difference>) -> Result<Vec<
 /// A tree of files named by number, so that no path's attributes can pass text off as binary.
 fn flat_tree<'a>(
     workspace: &Workspace,
-    files: impl IntoIterator<Item = (usize, &'a Version)>,
+    files: impl IntoIterator<Item = (usize, &'a FileVersion)>,
 ) -> Result<String> {
-    let entry = |(name, version): (usize, &Version)| match version {
-        Version::Blob { mode, id } => Some(format!("{mode} blob {id}\t{name}\n")),
+    let entry = |(name, version): (usize, &FileVersion)| match version {
+        FileVersion::Blob { mode, id } => Some(format!("{mode} blob {id}\t{name}\n")),
         _ => None,
     };
     let printed = run(

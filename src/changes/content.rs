@@ -1,7 +1,7 @@
 //! What a changed file held, and holds.
 
-use super::comparison::{Comparison, Difference};
-use super::snapshot::Version;
+use super::comparison::{Comparison, FileDifference};
+use super::snapshot::FileVersion;
 use super::workspace::run;
 use crate::protocol::limits::CHANGED_FILE_BYTES;
 use crate::sys::Result;
@@ -17,14 +17,14 @@ pub enum Content {
 }
 
 impl Comparison {
-    pub fn content(&self, file: &Difference) -> Result<Content> {
+    pub fn content(&self, file: &FileDifference) -> Result<Content> {
         let image_type = image_type(&file.path.text()).filter(|_| file.lines.is_none());
         if file.is_unread() || (file.lines.is_none() && image_type.is_none()) {
             return Ok(Content::Hidden);
         }
         let mut sides = [None, None];
         for (side, version) in sides.iter_mut().zip([&file.old, &file.new]) {
-            let Version::Blob { id, .. } = version else { continue };
+            let FileVersion::Blob { id, .. } = version else { continue };
             let size = run(self.workspace.reader(&["cat-file", "-s", id])?, "")?;
             if !String::from_utf8_lossy(&size)
                 .trim()

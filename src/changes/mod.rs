@@ -13,6 +13,6 @@ mod snapshot;
 mod workspace;
 
 pub use baselines::Baselines;
-pub use comparison::{Comparison, Difference};
+pub use comparison::{Comparison, FileDifference};
 pub use content::Content;
 pub use repository::find_root;

@@ -41,7 +41,7 @@ impl GitPath {
 /// A file at one moment.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Version {
+pub enum FileVersion {
     Missing,
     Blob {
         mode: String,
@@ -54,7 +54,7 @@ pub enum Version {
     },
 }
 
-impl Version {
+impl FileVersion {
     /// From a mode and an object id as git prints them. A submodule is no file.
     pub fn new(mode: &str, id: &str) -> Self {
         if [NO_FILE, SUBMODULE].contains(&mode) {
@@ -72,8 +72,8 @@ impl Version {
 /// A file that git reports as differing from the commit.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct DirtyFile {
-    pub committed: Version,
-    pub working: Version,
+    pub committed: FileVersion,
+    pub working: FileVersion,
     /// Whether it changed between the moment that the snapshot stands for and its being read.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_late: bool,
@@ -120,7 +120,7 @@ impl Snapshot {
             if fits && (metadata.is_symlink() || file::open(&path.under(&snapshot.root)).is_ok()) {
                 to_copy.push(path);
             } else {
-                snapshot.set_working(&path, Version::unread(&metadata));
+                snapshot.set_working(&path, FileVersion::unread(&metadata));
             }
         }
         if !to_copy.is_empty() {
@@ -137,14 +137,14 @@ impl Snapshot {
             let (path, committed, mode) = match record.first() {
                 Some(b'1') => {
                     let ([_, _, _, head_mode, _, mode, head_id, _], path) = fields(record)?;
-                    (path, Version::new(head_mode, head_id), mode)
+                    (path, FileVersion::new(head_mode, head_id), mode)
                 }
                 // In a conflict, the second stage is the commit's side.
                 Some(b'u') => {
                     let ([_, _, _, _, head_mode, _, mode, _, head_id, _], path) = fields(record)?;
-                    (path, Version::new(head_mode, head_id), mode)
+                    (path, FileVersion::new(head_mode, head_id), mode)
                 }
-                _ => (fields::<1>(record)?.1, Version::Missing, ""),
+                _ => (fields::<1>(record)?.1, FileVersion::Missing, ""),
             };
             if let Some(folder) = path.strip_suffix(b"/") {
                 self.nested.push(GitPath::new(folder));
@@ -154,7 +154,7 @@ impl Snapshot {
             present.extend((mode != NO_FILE).then(|| path.clone()));
             self.files.entry(path).or_insert(DirtyFile {
                 committed,
-                working: Version::Missing,
+                working: FileVersion::Missing,
                 is_late: false,
             });
             if self.files.len() > CHANGED_FILES {
@@ -170,7 +170,7 @@ impl Snapshot {
         let (mut ids, mut entries, mut names) = (String::new(), Vec::new(), Vec::new());
         for path in paths {
             let name = [path.bytes(), vec![0]].concat();
-            if let Version::Blob { mode, id } = &self.files[path].committed {
+            if let FileVersion::Blob { mode, id } = &self.files[path].committed {
                 ids.extend([id, "\n"]);
                 entries.extend([format!("{mode} {id}\t").as_bytes(), &name].concat());
             }
@@ -185,12 +185,12 @@ impl Snapshot {
         run(workspace.writer(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"])?, names)?;
         for record in records(&run(workspace.writer(&["ls-files", "--stage", "-z"])?, "")?) {
             let ([mode, id, _], path) = fields(record)?;
-            self.set_working(&GitPath::new(path), Version::new(mode, id));
+            self.set_working(&GitPath::new(path), FileVersion::new(mode, id));
         }
         Ok(())
     }
 
-    fn set_working(&mut self, path: &GitPath, version: Version) {
+    fn set_working(&mut self, path: &GitPath, version: FileVersion) {
         if let Some(file) = self.files.get_mut(path) {
             file.working = version;
         }

@@ -3,7 +3,7 @@
 //! A verdict reads "sent" until there is evidence that its call ran or was refused. Hooks, the transcript
 //! and the process table may each tell of one call, and only the first to match a request counts.
 
-use super::requests::{Ending, Open};
+use super::requests::{Ending, OpenRequest};
 use super::sessions::Worker;
 use super::{Inbox, Now, push_bounded};
 use crate::protocol::evidence::RunningTwins;
@@ -237,7 +237,7 @@ impl Inbox {
             has_matched |= at_the_desk.is_some();
         }
         let is_its_card =
-            |open: &Open| open.is_from(id, worker) && open.request.call.is(&call) && open.asked <= at;
+            |open: &OpenRequest| open.is_from(id, worker) && open.request.call.is(&call) && open.asked <= at;
         let card =
             (!has_matched && session.open > 0).then(|| self.select(is_its_card).first().copied()).flatten();
         let Some(session) = self.sessions.get_mut(id) else { return };

@@ -2,7 +2,7 @@
 //! a person is typing at its desk. The inbox says where to look, and is told what was seen.
 
 use super::calls::Sign;
-use super::requests::{Ending, Open};
+use super::requests::{Ending, OpenRequest};
 use super::sessions::{Prompt, RecordKind, Source, Tracked, Worker};
 use super::turns::{ProcessState, RECORD_LAG};
 use super::{Inbox, Now};
@@ -191,7 +191,7 @@ impl Inbox {
         if session.open == 0 {
             return;
         }
-        let is_on_this_desk = |open: &&mut Open| {
+        let is_on_this_desk = |open: &&mut OpenRequest| {
             let Source { session, worker, .. } = &open.request.source;
             let is_shared = open.request.wait == Wait::Shared;
             is_shared
@@ -199,8 +199,9 @@ impl Inbox {
                 && worker.is_in(seen.pid)
                 && open.opened.clock <= seen.at.clock
         };
-        let answered =
-            |open: &mut Open| open.sighting.is_answered(open.opened, status, seen.at).then_some(open.seq);
+        let answered = |open: &mut OpenRequest| {
+            open.sighting.is_answered(open.opened, status, seen.at).then_some(open.seq)
+        };
         for seq in self.requests.values_mut().filter(is_on_this_desk).filter_map(answered).collect::<Vec<_>>()
         {
             self.close_unsettled(seq, Outcome::Desk, Ending::default(), now);
@@ -216,7 +217,7 @@ impl Inbox {
         (session.typed, session.typing_checked) =
             (ago.and_then(|ago| now.clock.checked_sub(ago)), Some(at.clock));
         let Some(typed) = session.typed.filter(|_| self.away != Away::On && session.open > 0) else { return };
-        let is_wanted_back = |open: &Open| {
+        let is_wanted_back = |open: &OpenRequest| {
             open.request.source.session.as_ref() == Some(id)
                 && open.holds_a_prompt()
                 && open.opened.clock < typed

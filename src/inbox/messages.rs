@@ -132,7 +132,7 @@ impl TrackedMessage {
 }
 
 /// A message to take back from an agent that has gone idle without reading it.
-pub struct Recall {
+pub struct DueRecall {
     pub id: MessageId,
     pub text: String,
     /// Whether the agent has had all the time that it could need.
@@ -262,12 +262,12 @@ impl Inbox {
     }
 
     /// Notes whether the session's agent is idle, and returns what it should have read by now.
-    pub fn due_recalls(&mut self, session: &SessionId, is_idle: bool, now: Now) -> Vec<Recall> {
+    pub fn due_recalls(&mut self, session: &SessionId, is_idle: bool, now: Now) -> Vec<DueRecall> {
         let due = |tracked: &mut TrackedMessage| {
             tracked.idle_since = is_idle.then(|| tracked.idle_since.unwrap_or(now.clock));
             let idle = now.clock.checked_sub(tracked.idle_since?).filter(|idle| *idle >= RECALL_DELAY)?;
             let Message { id, text, state, .. } = tracked.message.clone();
-            Some(Recall { id, text, is_overdue: idle >= MESSAGE_OVERDUE, was_taken: state == Sent })
+            Some(DueRecall { id, text, is_overdue: idle >= MESSAGE_OVERDUE, was_taken: state == Sent })
         };
         let own = self.messages.iter_mut().filter(|tracked| tracked.message.session == *session);
         own.filter(|tracked| tracked.is_with_agent() && tracked.is_recallable).filter_map(due).collect()

@@ -25,7 +25,7 @@ mod unused_allows;
 mod waking;
 
 pub use desk::{Observation, Probe};
-pub use messages::{ANCHOR_RECORDS, MessageFact, Recall, TrackedMessage};
+pub use messages::{ANCHOR_RECORDS, DueRecall, MessageFact, TrackedMessage};
 pub use push_retries::PushResult;
 pub use requests::{Asker, NewRequest};
 pub use sessions::{RecordKind, Source, Worker};
@@ -79,7 +79,7 @@ pub struct Inbox {
     timeout: Duration,
     counter: u64,
     /// By `seq`, so oldest first.
-    requests: BTreeMap<u64, requests::Open>,
+    requests: BTreeMap<u64, requests::OpenRequest>,
     open_bytes: usize,
     sessions: HashMap<SessionId, sessions::Tracked>,
     /// Oldest first.

@@ -1,6 +1,6 @@
 //! What became of pushes. One that failed for a passing reason is sent again while its news holds.
 
-use super::requests::{Ending, Open, Phase};
+use super::requests::{Ending, OpenRequest, Phase};
 use super::{Inbox, Now};
 pub use crate::protocol::link::PushResult;
 use crate::protocol::{DeviceId, Outcome, Wake, limits};
@@ -57,7 +57,8 @@ impl Inbox {
         if wake == Wake::NeedsYou && self.every_push_fails() {
             // No phone is coming. A script has no desk to fall back on, so it waits for the next try.
             let next_try = self.retries().map(|retry| retry.due.unwrap_or(now.clock)).min();
-            let waits = |open: &Open| open.is_question() && next_try.is_some_and(|due| due < open.deadline);
+            let waits =
+                |open: &OpenRequest| open.is_question() && next_try.is_some_and(|due| due < open.deadline);
             for seq in self.select(|open| open.phase == Phase::AwaitingPush && !waits(open)) {
                 self.close(seq, Outcome::Expired, Ending::default(), now);
             }

@@ -49,7 +49,7 @@ pub enum Phase {
     Answerable,
 }
 
-pub struct Open {
+pub struct OpenRequest {
     pub id: RequestId,
     pub seq: u64,
     pub request: NewRequest,
@@ -82,7 +82,7 @@ impl Ending {
     }
 }
 
-impl Open {
+impl OpenRequest {
     pub fn view(&self, now: Now) -> api::Request {
         let NewRequest { source, call, card, wait, silence, gate, .. } = &self.request;
         api::Request {
@@ -194,7 +194,7 @@ impl Inbox {
         self.open_bytes += request.bytes;
         self.note_card_sent(seq, request.bytes, now);
         let (deadline, promised) = (now.clock + first_wait, now.clock + whole_wait);
-        let open = Open {
+        let open = OpenRequest {
             id: id.clone(),
             seq,
             asked: request.source.first_said.unwrap_or(now.unix_ms),
@@ -290,7 +290,7 @@ impl Inbox {
 
     /// Ends every hold that keeps a prompt from the desk.
     pub fn release(&mut self, now: Now) -> Vec<RequestId> {
-        let held = self.select(Open::holds_a_prompt);
+        let held = self.select(OpenRequest::holds_a_prompt);
         held.into_iter()
             .filter_map(|seq| self.close(seq, Outcome::Desk, Ending::because("It was released."), now))
             .map(|unsettled| RequestId(unsettled.entry.id))
@@ -331,7 +331,7 @@ impl Inbox {
         self.requests.get(&seq).filter(|open| open.id == *id).map(|_| seq)
     }
 
-    pub(super) fn select(&self, wanted: impl Fn(&Open) -> bool) -> Vec<u64> {
+    pub(super) fn select(&self, wanted: impl Fn(&OpenRequest) -> bool) -> Vec<u64> {
         self.requests.values().filter(|open| wanted(open)).map(|open| open.seq).collect()
     }
 

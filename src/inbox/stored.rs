@@ -2,7 +2,7 @@
 
 use super::calls::Calls;
 use super::endings::EndedSession;
-use super::requests::Open;
+use super::requests::OpenRequest;
 use super::sessions::{Prompt, RecordKind, Tracked};
 use super::turns::ProcessState;
 use super::{Inbox, Now};
@@ -45,7 +45,7 @@ impl Inbox {
         let store = |tracked: &Tracked| {
             let &Session { state, since, .. } = tracked.shown.as_ref()?;
             // A plugin's relay knows whether its prompt is still open, and asks again by itself.
-            let is_prompt = |open: &&Open| match open.request.wait {
+            let is_prompt = |open: &&OpenRequest| match open.request.wait {
                 Wait::Shared => open.request.source.record == RecordKind::Files,
                 Wait::Holding => open.holds_a_prompt(),
             };
@@ -62,7 +62,8 @@ impl Inbox {
         };
         let mut live: Vec<_> = self.sessions.values().filter_map(store).collect();
         live.sort_by(|one, other| one.session.id.cmp(&other.session.id));
-        let held = self.requests.values().filter(|open| open.holds_a_prompt()).map(Open::entry_after_crash);
+        let held =
+            self.requests.values().filter(|open| open.holds_a_prompt()).map(OpenRequest::entry_after_crash);
         StoredSessions {
             live,
             ended: self.ended.clone(),

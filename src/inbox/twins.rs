@@ -4,7 +4,7 @@
 //! in case it is the live one. An agent ignores a verdict on a prompt that is over, so the last card's verdict
 //! goes to the spares too, provided that every card since got that same verdict.
 
-use super::requests::{Ending, Open};
+use super::requests::{Ending, OpenRequest};
 use super::sessions::Worker;
 use super::{Effect, Inbox, Now};
 use crate::protocol::hook::{Call, Verdict};
@@ -21,13 +21,13 @@ pub struct SpareHook {
 }
 
 impl SpareHook {
-    fn of(open: &Open) -> Option<Self> {
+    fn of(open: &OpenRequest) -> Option<Self> {
         let (source, call) = (&open.request.source, open.request.call.clone());
         let (id, session, worker) = (open.id.clone(), source.session.clone()?, source.worker.clone());
         Some(Self { id, session, worker, call, verdicts: Vec::new() })
     }
 
-    fn is_twin_of(&self, open: &Open) -> bool {
+    fn is_twin_of(&self, open: &OpenRequest) -> bool {
         open.id != self.id
             && open.request.wait == Wait::Shared
             && open.is_from(&self.session, &self.worker)
@@ -46,7 +46,7 @@ impl Inbox {
     }
 
     /// Ends the hook of a request that has just closed, and the spares that have no twin left.
-    pub(super) fn end_hooks(&mut self, closed: &Open, verdict: Option<Verdict>) {
+    pub(super) fn end_hooks(&mut self, closed: &OpenRequest, verdict: Option<Verdict>) {
         for spare in self.spare_hooks.iter_mut().filter(|spare| spare.is_twin_of(closed)) {
             spare.verdicts.push(verdict.clone());
         }

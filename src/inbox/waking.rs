@@ -1,7 +1,7 @@
 //! When to push. A person at the desk delays a push, and a burst shares one.
 
 use super::push_retries::Failure;
-use super::requests::{Asker, NewRequest, Open, Phase};
+use super::requests::{Asker, NewRequest, OpenRequest, Phase};
 use super::{Effect, Inbox, Now};
 use crate::protocol::{Away, DeviceId, SessionId, Wake, limits};
 use std::collections::HashMap;
@@ -59,8 +59,8 @@ impl Inbox {
 
     /// Pushes for a hold. An agent's shares the push of another that still waits. A script's always rings.
     pub(super) fn push_for_hold(&mut self, seq: u64, now: Now) {
-        let is_question = self.requests.get(&seq).is_some_and(Open::is_question);
-        let shares = |other: &Open| match is_question {
+        let is_question = self.requests.get(&seq).is_some_and(OpenRequest::is_question);
+        let shares = |other: &OpenRequest| match is_question {
             true => now.clock < other.opened.clock + SAME_MOMENT,
             false => other.phase == Phase::AwaitingPush && !self.every_push_fails(),
         };
@@ -73,7 +73,7 @@ impl Inbox {
         self.requests.entry(seq).and_modify(|open| open.pushed = true);
     }
 
-    pub(super) fn awaits_push(&self, open: &Open, now: Now) -> bool {
+    pub(super) fn awaits_push(&self, open: &OpenRequest, now: Now) -> bool {
         self.pushes.is_on() && !open.pushed && open.opened.clock + limits::PUSH_DELAY <= now.clock
     }
 
@@ -85,7 +85,7 @@ impl Inbox {
     }
 
     pub(super) fn push_due(&mut self, now: Now) {
-        let is_due = |open: &Open| {
+        let is_due = |open: &OpenRequest| {
             let session = open.request.source.session.as_ref();
             self.awaits_push(open, now) && self.may_push(session, open.opened.clock + limits::PUSH_DELAY, now)
         };

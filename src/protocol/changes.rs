@@ -2,7 +2,7 @@
 //!
 //! | Route | Query | Returns |
 //! |---|---|---|
-//! | `GET /v1/changes` | `session`, `since` | [`Changes`] |
+//! | `GET /v1/changes` | `session`, `since` | [`ChangeList`] |
 //! | `GET /v1/changes/file` | the same, `id` and `context` | [`FileDiff`] |
 
 use super::card::Diff;
@@ -22,7 +22,7 @@ pub enum Since {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-pub struct Changes {
+pub struct ChangeList {
     /// The top folder of the repository.
     pub root: String,
     /// When the files that are compared with were read, as Unix time in milliseconds. None for a commit.

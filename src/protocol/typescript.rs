@@ -16,7 +16,7 @@ fn generate() -> String {
     types.visit::<api::Answer>();
     types.visit::<api::Claimed>();
     types.visit::<api::Event>();
-    types.visit::<super::changes::Changes>();
+    types.visit::<super::changes::ChangeList>();
     types.visit::<super::changes::FileDiff>();
     types.visit::<super::changes::Since>();
     types.visit::<super::attachment::ImagePiece>();

@@ -49,6 +49,14 @@ declare namespace Api {
     | "plan"
     | "questions";
 
+  type ChangeList = {
+    root: string,
+    from: number | null,
+    summary: string,
+    notes: Array<string>,
+    files: Array<ChangedFile>,
+  };
+
   type ChangedFile = {
     id: string,
     path: string,
@@ -57,14 +65,6 @@ declare namespace Api {
     added: number,
     removed: number,
     note?: string,
-  };
-
-  type Changes = {
-    root: string,
-    from: number | null,
-    summary: string,
-    notes: Array<string>,
-    files: Array<ChangedFile>,
   };
 
   type ChatEvent = { "type": "page" } & ChatPage<Item>

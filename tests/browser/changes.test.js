@@ -5,7 +5,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
 import { startClaude } from "./support/claude.js";
-import { audit, button, card, launch, paired, sees } from "./support/phone.js";
+import { audit, button, card, launch, paired, sees, tapAway } from "./support/phone.js";
 import { envOf } from "./support/processes.js";
 
 const browser = await launch();
@@ -19,7 +19,7 @@ test("a turn's changes are reviewed, and comments reach the agent as one message
   execFileSync("sh", ["-ec", setUp], { cwd: `${machine.home}/project`, env: envOf(machine.home) });
   const command = "echo '<b>total</b>' >>cart.js; cp ../logo.png .";
   await startClaude(t, machine, `CALL Bash ${JSON.stringify({ command })}`);
-  await button(card(page, "cart.js"), "Allow").tap();
+  await tapAway(button(card(page, "cart.js"), "Allow"));
 
   await page.getByRole("button", { name: "2 files, +1 −0" }).tap();
   await page.getByRole("link", { name: "Review the changes" }).tap();

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { appendFileSync } from "node:fs";
 import { after, suite, test } from "node:test";
 import { startClaude } from "./support/claude.js";
-import { audit, button, card, holds, launch, openTab, paired, sees, setHidden } from "./support/phone.js";
+import { audit, button, card, holds, launch, openTab, paired, sees, tapAway, setHidden } from "./support/phone.js";
 import { until } from "./support/processes.js";
 import { said, transcriptOf } from "./support/transcript.js";
 
@@ -108,7 +108,7 @@ suite("chat", { concurrency: 2 }, () => {
     await sees(page, "A prompt is open");
     await box.fill("SLEEP 600");
     assert(await button(page, "Send").isDisabled());
-    await button(card(page, "note.txt"), "Allow").tap();
+    await tapAway(button(card(page, "note.txt"), "Allow"));
     await sees(chat, "RESULT:");
     await chat.locator("summary", { hasText: "note.txt" }).tap();
     assert.equal(await chat.locator("ins").textContent(), "milk");

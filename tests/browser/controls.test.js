@@ -1,18 +1,18 @@
-// A job from the phone with the real Claude Code: its options, its plan and mode, its end, and resuming it.
+// A whole job from the phone with the real Claude Code, from its start to its end, and resuming it.
 
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { startMachine } from "./support/machine.js";
-import { audit, button, connected, launch, newPhone, openTab, paired, sees } from "./support/phone.js";
+import { audit, button, connected, launch, newPhone, openTab, paired, sees, tapAway } from "./support/phone.js";
 import { envOf, rig, scratch, start, until } from "./support/processes.js";
 
 const browser = await launch();
 after(() => browser.close());
 
-test("a session starts in a worktree, edits after its plan, switches mode, ends, is found and resumes", async (t) => {
+test("a job starts in a worktree, is planned, reviewed, mended and compacted, ends and resumes", async (t) => {
   const agents = scratch();
   const machine = await startMachine(t, { wrapper: ["env", "SHELL=/bin/bash", `PATH=${agents}:${process.env.PATH}`] });
   const model = await start(t, [process.execPath, rig("model.js")]).firstLine();
@@ -51,16 +51,44 @@ test("a session starts in a worktree, edits after its plan, switches mode, ends,
     'THEN Write {"file_path":"receipts.txt","content":"x"}',
   ];
   await page.getByRole("textbox", { name: "First message" }).fill(script.join("\n"));
+  const [chooser] = await Promise.all([page.waitForEvent("filechooser"), button(page, "Attach").tap()]);
+  await chooser.setFiles(machine.write("phone/shot.png", readFileSync("src/web/icons/icon-192.png")));
+  await page.getByRole("img", { name: "Uploaded" }).waitFor();
   await audit(page);
   await button(page, "Start").tap();
 
   await button(page, "Approve and accept edits").waitFor();
   await audit(page);
-  await button(page, "Approve and accept edits").tap();
+  await tapAway(button(page, "Approve and accept edits"));
   await sees(page, /^Finished since/);
   const worktrees = join(project, ".claude/worktrees");
   assert(existsSync(join(worktrees, readdirSync(worktrees)[0], "receipts.txt")));
   assert(!existsSync(join(project, "receipts.txt")));
+  const chat = page.getByRole("region", { name: "Chat" });
+  await chat.getByRole("img", { name: "shot.png" }).waitFor();
+
+  const review = async () => {
+    await page.getByRole("link", { name: "Changes" }).tap();
+    await page.getByRole("button", { name: /^receipts.txt/ }).tap();
+  };
+  await review();
+  await sees(page, "1 file, +1 −0");
+  await page.locator("ins.line").tap();
+  const fix = 'CALL Edit {"file_path":"receipts.txt","old_string":"x","new_string":"paid"}';
+  await page.getByRole("textbox", { name: "Comment" }).fill(fix);
+  await button(page, "Done").tap();
+  await button(page, "Send 1 comment").tap();
+  await sees(chat, /RESULT: .* has been updated/);
+  await sees(page, /^Finished since/);
+  await review();
+  await sees(page, "1 file, +1 −1");
+  assert.equal(await page.locator("ins.line").textContent(), "paid");
+  await button(page, "Back").tap();
+
+  await page.getByRole("textbox", { name: "Message" }).fill("/compact");
+  await button(page, "Run /compact").tap();
+  await sees(chat, /compacted/i);
+  await button(page, "Stop").waitFor({ state: "hidden" });
 
   await page.getByRole("button", { name: /^Accept edits.*sonnet.*% of context/ }).tap();
   await audit(page);
@@ -81,7 +109,6 @@ test("a session starts in a worktree, edits after its plan, switches mode, ends,
   await button(page, "Resume").tap();
   await page.getByRole("textbox", { name: "Message" }).fill("One more thing");
   await button(page, "Send").tap();
-  const chat = page.getByRole("region", { name: "Chat" });
   for (const text of ["ECHO: One more thing", "Add receipts"]) await sees(chat, text);
   assert.equal((await machine.json("run", "--list")).runs.length, 1);
 });

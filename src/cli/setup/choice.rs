@@ -5,7 +5,7 @@ use crate::cli::pair::{PairOptions, PhoneSystem};
 use crate::pairing::offer::Base;
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Choice {
+pub enum ConnectionChoice {
     Tailscale,
     Funnel,
     Proxy,
@@ -15,30 +15,36 @@ pub enum Choice {
     Later,
 }
 
-const CHOICES: [(Choice, &str, &str); 8] = [
-    (Choice::Tailscale, "Tailscale, here and on the phone", "anywhere; runs tailscale serve"),
-    (Choice::Funnel, "Tailscale here only, by Funnel", "anywhere; puts reins on the internet"),
-    (Choice::Proxy, "An HTTPS proxy or tunnel of yours", "wherever its address works"),
-    (Choice::SshApp(PhoneSystem::Android), "Android, with an SSH app", "where it reaches sshd"),
-    (Choice::SshApp(PhoneSystem::Iphone), "iPhone, with an SSH app and ntfy", "where it reaches sshd"),
-    (Choice::Laptop, "A laptop or Termux, with reins connect", "where it reaches sshd"),
-    (Choice::Gateway, "A server that a phone is paired with", "wherever the phone reaches it"),
-    (Choice::Later, "Not now", ""),
+const CHOICES: [(ConnectionChoice, &str, &str); 8] = [
+    (ConnectionChoice::Tailscale, "Tailscale, here and on the phone", "anywhere; runs tailscale serve"),
+    (ConnectionChoice::Funnel, "Tailscale here only, by Funnel", "anywhere; puts reins on the internet"),
+    (ConnectionChoice::Proxy, "An HTTPS proxy or tunnel of yours", "wherever its address works"),
+    (ConnectionChoice::SshApp(PhoneSystem::Android), "Android, with an SSH app", "where it reaches sshd"),
+    (
+        ConnectionChoice::SshApp(PhoneSystem::Iphone),
+        "iPhone, with an SSH app and ntfy",
+        "where it reaches sshd",
+    ),
+    (ConnectionChoice::Laptop, "A laptop or Termux, with reins connect", "where it reaches sshd"),
+    (ConnectionChoice::Gateway, "A server that a phone is paired with", "wherever the phone reaches it"),
+    (ConnectionChoice::Later, "Not now", ""),
 ];
 
 /// Asks, and sets the option of `pair` that the answer stands for.
-pub fn ask(options: &mut PairOptions, has_tailscale: bool, has_sshd: bool) -> Choice {
-    let needs_tailscale = |choice: &Choice| matches!(choice, Choice::Tailscale | Choice::Funnel);
+pub fn ask(options: &mut PairOptions, has_tailscale: bool, has_sshd: bool) -> ConnectionChoice {
+    let needs_tailscale =
+        |choice: &ConnectionChoice| matches!(choice, ConnectionChoice::Tailscale | ConnectionChoice::Funnel);
     let offered: Vec<_> =
         CHOICES.iter().filter(|(choice, ..)| has_tailscale || !needs_tailscale(choice)).collect();
     let usual = match (has_tailscale, has_sshd) {
-        (true, _) => Choice::Tailscale,
-        (false, true) => Choice::SshApp(PhoneSystem::Android),
-        (false, false) => Choice::Later,
+        (true, _) => ConnectionChoice::Tailscale,
+        (false, true) => ConnectionChoice::SshApp(PhoneSystem::Android),
+        (false, false) => ConnectionChoice::Later,
     };
     out::line("\nHow will your phone reach this machine?\n");
     out::columns((1..).zip(&offered).map(|(number, (choice, name, reach))| {
-        let lacks_sshd = !has_sshd && matches!(choice, Choice::SshApp(_) | Choice::Laptop);
+        let lacks_sshd =
+            !has_sshd && matches!(choice, ConnectionChoice::SshApp(_) | ConnectionChoice::Laptop);
         [
             format!("  {number}"),
             (*name).into(),
@@ -60,14 +66,14 @@ pub fn ask(options: &mut PairOptions, has_tailscale: bool, has_sshd: bool) -> Ch
         }
     };
     match choice {
-        Choice::Tailscale => options.tailscale = true,
-        Choice::Funnel => options.funnel = true,
-        Choice::SshApp(system) => options.ssh_app = Some(system),
-        Choice::Proxy => match ask_for_address() {
-            None => return Choice::Later,
+        ConnectionChoice::Tailscale => options.tailscale = true,
+        ConnectionChoice::Funnel => options.funnel = true,
+        ConnectionChoice::SshApp(system) => options.ssh_app = Some(system),
+        ConnectionChoice::Proxy => match ask_for_address() {
+            None => return ConnectionChoice::Later,
             address => options.url = address,
         },
-        Choice::Laptop | Choice::Gateway | Choice::Later => {}
+        ConnectionChoice::Laptop | ConnectionChoice::Gateway | ConnectionChoice::Later => {}
     }
     choice
 }

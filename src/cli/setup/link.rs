@@ -1,6 +1,6 @@
 //! The step of setup that pairs a device. What a way needs is checked before its steps are printed.
 
-use super::choice::{self, Choice};
+use super::choice::{self, ConnectionChoice};
 use super::{SetupProgress, Step};
 use crate::cli::pair::{self, PairOptions, PhoneSystem};
 use crate::cli::{doctor, out, sshd_args};
@@ -68,9 +68,9 @@ fn choose(
         sshd::is_listening(address.port).then_some(()).ok_or_else(|| sshd_args::not_listening(address.port))
     });
     match choice::ask(options, tailscale.is_some(), sshd.is_ok()) {
-        Choice::Later => Ok(Some("nothing is paired; run reins setup again when you want to")),
-        Choice::Gateway => Ok(Some("run reins join USER@SERVER here; the phone needs no step")),
-        Choice::SshApp(_) | Choice::Laptop => sshd.map(|()| None),
+        ConnectionChoice::Later => Ok(Some("nothing is paired; run reins setup again when you want to")),
+        ConnectionChoice::Gateway => Ok(Some("run reins join USER@SERVER here; the phone needs no step")),
+        ConnectionChoice::SshApp(_) | ConnectionChoice::Laptop => sshd.map(|()| None),
         _ => Ok(None),
     }
 }

@@ -1,7 +1,7 @@
 //! The foot of the screen: notices, what is being typed, and the keys that work now.
 
 use super::chat::view;
-use super::model::{Mode, Model, OpenCard};
+use super::model::{InputMode, Model, OpenCard};
 use super::overview;
 use super::taps::{self, TapTarget};
 use super::text::{Row, Style, TextPage, row};
@@ -35,19 +35,19 @@ pub fn write(page: &mut TextPage, model: &Model, now: Duration, height: usize) {
             typed(page, draft, height);
             keys
         }
-        (Mode::Interrupted, ..) => {
+        (InputMode::Interrupted, ..) => {
             page.prose(Style::Warning, "That request ended while you typed. Your text was not sent.");
             vec![("Enter", "go on")]
         }
-        (Mode::Explaining(text), ..) => {
+        (InputMode::Explaining(text), ..) => {
             prompt(page, "Tell the agent why, or what to do:", text, height);
             vec![("Enter", "deny"), ("Esc", "back")]
         }
-        (Mode::Replying(text), ..) => {
+        (InputMode::Replying(text), ..) => {
             prompt(page, "Your answer:", text, height);
             vec![("Enter", "done"), ("Esc", "back")]
         }
-        (Mode::Confirming, Some(open), _) => {
+        (InputMode::Confirming, Some(open), _) => {
             let flags = match &open.request.card.risks[..] {
                 [] => None,
                 [only] => Some(format!("Flagged: {}.", only.label)),
@@ -66,7 +66,7 @@ pub fn write(page: &mut TextPage, model: &Model, now: Duration, height: usize) {
         }
     };
     // Keys look greyed out for as long as the guard would not admit them.
-    let is_delayed = open.is_some() && model.mode == Mode::Reading && !model.guard.is_open(now);
+    let is_delayed = open.is_some() && model.mode == InputMode::Reading && !model.guard.is_open(now);
     let (key_style, style) =
         if is_delayed { (Style::Faint, Style::Faint) } else { (Style::Key, Style::Plain) };
     let label = |(key, job)| {

@@ -4,7 +4,7 @@
 use super::chat::{ChatCall, SessionKey};
 use super::form::FormEffect;
 use super::keys::Key;
-use super::model::{CardId, Mode, Model};
+use super::model::{CardId, InputMode, Model};
 use super::taps::TapTarget;
 use super::text::Style;
 use crate::client::fleet::LinkState;
@@ -62,15 +62,15 @@ impl Model {
     }
 
     fn press(&mut self, key: &Key, alone: bool, now: Duration) -> Option<KeyAction> {
-        if self.mode == Mode::Interrupted {
+        if self.mode == InputMode::Interrupted {
             if alone && matches!(key, Key::Enter | Key::Escape) {
-                self.switch(Mode::Reading);
+                self.switch(InputMode::Reading);
             }
             return None;
         }
-        let was_confirming = self.mode == Mode::Confirming;
+        let was_confirming = self.mode == InputMode::Confirming;
         if was_confirming && *key != Key::Char('y') {
-            self.mode = Mode::Reading;
+            self.mode = InputMode::Reading;
         }
         if self.navigate(key) {
             return None;
@@ -82,8 +82,8 @@ impl Model {
         }
         match key {
             Key::Char('q') => return Some(KeyAction::Quit),
-            Key::Char('s') if self.mode == Mode::Reading && self.current.is_some() => {
-                self.switch(Mode::Overview)
+            Key::Char('s') if self.mode == InputMode::Reading && self.current.is_some() => {
+                self.switch(InputMode::Overview)
             }
             Key::Enter if self.shown().is_none() && self.selected_session().is_some() => {
                 self.open_chat(self.selected_session()?)
@@ -92,8 +92,8 @@ impl Model {
                 let open = &self.cards[self.shown()?];
                 self.open_chat((open.id.0, open.request.session.clone()?));
             }
-            Key::Char('s') | Key::Escape | Key::Enter if self.mode == Mode::Overview => {
-                self.switch(Mode::Reading)
+            Key::Char('s') | Key::Escape | Key::Enter if self.mode == InputMode::Overview => {
+                self.switch(InputMode::Reading)
             }
             Key::Escape => (self.notice, self.guard.key_rejected) = (None, false),
             _ if self.shown().is_none() || self.window == 0 => {}
@@ -151,12 +151,12 @@ impl Model {
     fn turn(&mut self, step: isize) -> bool {
         let waiting: Vec<_> = self.waiting().map(|open| open.id.clone()).collect();
         let place = waiting.iter().position(|id| self.current.as_ref() == Some(id));
-        if let Some(place) = place.filter(|_| waiting.len() > 1 || self.mode == Mode::Overview) {
-            let step = if self.mode == Mode::Overview { 0 } else { step };
+        if let Some(place) = place.filter(|_| waiting.len() > 1 || self.mode == InputMode::Overview) {
+            let step = if self.mode == InputMode::Overview { 0 } else { step };
             self.current =
                 Some(waiting[(place as isize + step).rem_euclid(waiting.len() as isize) as usize].clone());
             self.notice = None;
-            self.switch(Mode::Reading);
+            self.switch(InputMode::Reading);
         }
         true
     }
@@ -167,7 +167,7 @@ impl Model {
         self.notice = None;
         match (key, &mut open.form) {
             (Key::Char('n'), _) => return self.answer(Decision::Deny, None),
-            (Key::Char('m'), _) => self.mode = Mode::Explaining(String::new()),
+            (Key::Char('m'), _) => self.mode = InputMode::Explaining(String::new()),
             (Key::Char('d'), _) if open.request.silence == Silence::Prompts => {
                 return self.answer(Decision::Desk, None);
             }
@@ -187,7 +187,7 @@ impl Model {
             FormEffect::Nothing => {}
             FormEffect::Moved => self.follow = true,
             FormEffect::Turned => self.cards[shown].scroll = 0,
-            FormEffect::Type(text) => self.mode = Mode::Replying(text),
+            FormEffect::Type(text) => self.mode = InputMode::Replying(text),
             FormEffect::Unanswered => self.set_notice(Style::Warning, "Choose at least one first."),
             FormEffect::Complete => return self.allow(),
         }
@@ -203,7 +203,7 @@ impl Model {
         if open.request.card.risks.is_empty() && (open.read || open.form.is_some()) {
             return self.answer(Decision::Allow, None);
         }
-        self.mode = Mode::Confirming;
+        self.mode = InputMode::Confirming;
         None
     }
 
@@ -218,15 +218,15 @@ impl Model {
         );
         let notice = format!("sending: {}", open.request.card.summary);
         self.set_notice(Style::Faint, notice);
-        self.mode = Mode::Reading;
+        self.mode = InputMode::Reading;
         Some(action)
     }
 
     fn edit(&mut self, key: &Key) -> Option<KeyAction> {
         let shown = self.shown()?;
-        let (Mode::Explaining(text) | Mode::Replying(text)) = &mut self.mode else { return None };
+        let (InputMode::Explaining(text) | InputMode::Replying(text)) = &mut self.mode else { return None };
         match key {
-            Key::Escape => self.mode = Mode::Reading,
+            Key::Escape => self.mode = InputMode::Reading,
             // What was typed is kept until the link is back.
             Key::Enter if self.machines[self.cards[shown].id.0].link != LinkState::Up => {}
             Key::Enter => return self.submit(shown),
@@ -237,11 +237,11 @@ impl Model {
 
     fn submit(&mut self, shown: usize) -> Option<KeyAction> {
         match std::mem::take(&mut self.mode) {
-            Mode::Replying(text) => {
+            InputMode::Replying(text) => {
                 let effect = self.cards[shown].form.as_mut()?.typed(&text);
                 self.apply(effect)
             }
-            Mode::Explaining(text) => {
+            InputMode::Explaining(text) => {
                 self.answer(Decision::Deny, Some(text.trim().to_owned()).filter(|text| !text.is_empty()))
             }
             _ => None,

@@ -58,7 +58,7 @@ pub struct OpenCard {
 
 /// What keys mean now.
 #[derive(Default, PartialEq)]
-pub enum Mode {
+pub enum InputMode {
     #[default]
     Reading,
     /// An allow waits for its second key.
@@ -78,7 +78,7 @@ pub struct Model {
     pub machines: Vec<MachineView>,
     pub cards: Vec<OpenCard>,
     pub current: Option<CardId>,
-    pub mode: Mode,
+    pub mode: InputMode,
     pub guard: Guard,
     pub notice: Option<(Style, String)>,
     /// Whether the bell is due.
@@ -127,10 +127,9 @@ impl Model {
 
     /// The place in `cards` of the one on show.
     pub fn shown(&self) -> Option<usize> {
-        let current = self
-            .current
-            .as_ref()
-            .filter(|_| self.chat.is_none() && !matches!(self.mode, Mode::Overview | Mode::Interrupted))?;
+        let current = self.current.as_ref().filter(|_| {
+            self.chat.is_none() && !matches!(self.mode, InputMode::Overview | InputMode::Interrupted)
+        })?;
         self.cards.iter().position(|open| open.id == *current)
     }
 
@@ -165,7 +164,7 @@ impl Model {
     }
 
     pub fn is_typing(&self) -> bool {
-        matches!(self.mode, Mode::Explaining(_) | Mode::Replying(_))
+        matches!(self.mode, InputMode::Explaining(_) | InputMode::Replying(_))
     }
 
     pub fn set_notice(&mut self, style: Style, text: impl Into<String>) {
@@ -179,9 +178,11 @@ impl Model {
             return;
         }
         let mode = match self.mode {
-            Mode::Explaining(_) | Mode::Replying(_) | Mode::Interrupted => Mode::Interrupted,
-            Mode::Overview if self.current.is_some() => Mode::Overview,
-            _ => Mode::Reading,
+            InputMode::Explaining(_) | InputMode::Replying(_) | InputMode::Interrupted => {
+                InputMode::Interrupted
+            }
+            InputMode::Overview if self.current.is_some() => InputMode::Overview,
+            _ => InputMode::Reading,
         };
         let next = self.waiting().min_by_key(|open| self.deadline(open)).map(|open| open.id.clone());
         if next != self.current {
@@ -189,7 +190,7 @@ impl Model {
             self.switch(mode);
         }
         if let Some(session) =
-            self.left_chat.take_if(|_| self.current.is_none() && self.mode == Mode::Reading)
+            self.left_chat.take_if(|_| self.current.is_none() && self.mode == InputMode::Reading)
         {
             let outcome = self.notice.take();
             self.open_chat(session);
@@ -198,8 +199,8 @@ impl Model {
     }
 
     /// Changes what is on show.
-    pub fn switch(&mut self, mode: Mode) {
-        self.left_chat.take_if(|_| mode == Mode::Overview);
+    pub fn switch(&mut self, mode: InputMode) {
+        self.left_chat.take_if(|_| mode == InputMode::Overview);
         self.mode = mode;
         self.overview_scroll = 0;
         self.guard.card_changed();

@@ -1,12 +1,12 @@
 //! What has changed in a session's repository. A client names a session, and a file only from its list.
 
 use crate::card::{self, escape};
-use crate::changes::{self, Baselines, Comparison, Content, Difference};
+use crate::changes::{self, Baselines, Comparison, Content, FileDifference};
 use crate::daemon::http::{Response, RouteCall};
 use crate::daemon::state::{Daemon, intake};
 use crate::protocol::SessionId;
 use crate::protocol::api::Refusal;
-use crate::protocol::changes::{ChangedFile, Changes, FileDiff, Since};
+use crate::protocol::changes::{ChangeList, ChangedFile, FileDiff, Since};
 use crate::protocol::limits::{EXCERPT_CHARS, PATH_BYTES};
 use crate::sys::Result;
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -73,7 +73,7 @@ impl Scope {
 pub fn list(call: &RouteCall) -> Result<Response, Refusal> {
     let scope = Scope::of(call)?;
     scope.answer(call.daemon, |baselines, changes| {
-        Ok(Changes {
+        Ok(ChangeList {
             root: escape(&changes.root.to_string_lossy()),
             from: (scope.since != Since::Commit).then_some(changes.from),
             summary: changes.summary(),
@@ -83,7 +83,7 @@ pub fn list(call: &RouteCall) -> Result<Response, Refusal> {
     })
 }
 
-fn listed(file: &Difference) -> ChangedFile {
+fn listed(file: &FileDifference) -> ChangedFile {
     let (added, removed) = file.lines.unwrap_or_default();
     let shown = |path: String| card::line(&path, PATH_BYTES);
     ChangedFile {

@@ -8,7 +8,7 @@ import { attempt } from "../ui/attempt.js";
 import { choice } from "../ui/choice.js";
 import { fill, h, list, set, setText } from "../ui/dom.js";
 import { addToBar, innerScreen, trouble } from "../ui/parts.js";
-import { redraw, replace } from "../ui/router.js";
+import { back, redraw, replace } from "../ui/router.js";
 import { breakable, marked } from "../ui/text.js";
 import { clock, count, hrefOf, sentence } from "../ui/words.js";
 
@@ -23,21 +23,21 @@ const SPANS = [
   ["commit", "Commit"],
 ];
 
-/** @param {Api.Changes} changes */
+/** @param {Api.ChangeList} changes */
 const heading = ({ summary, from, root, notes }) => [
   h("h2", summary),
   h("p.note", from ? `Since ${clock(from)}, in ` : "Since the last commit, in ", breakable(root)),
   notes.map((note) => h("p.note.warn", marked(note))),
 ];
 
-/** @param {string} machineId @param {string} session @returns {Page} */
-export default function changesScreen(machineId, session) {
+/** @param {string} machineId @param {string} session @param {string} [opener] "chat" if that led here @returns {Page} */
+export default function changesScreen(machineId, session, opener) {
   const machine = machineById(machineId);
   const chat = hrefOf("session", machineId, session);
   if (!machine) return { title: TITLE, el: innerScreen(TITLE, "#/sessions", h("p.note", "This machine is not paired.")) };
 
   let [since, shownFiles, askedFor, latest, failure] = ["turn", FILES_AT_ONCE, "", 0, ""];
-  /** @type {Api.Changes | undefined} */
+  /** @type {Api.ChangeList | undefined} */
   let changes;
 
   /** @param {string} route @param {Record<string, string | number>} [more] */
@@ -70,7 +70,7 @@ export default function changesScreen(machineId, session) {
   const [link, waiting, why] = [trouble(machine), waitingView(), h("p.why", { role: "status" })];
   /** @type {HTMLElement} */
   const send = h("button.button.primary", { onclick: attempt(() => comments.send().then(leaveForChat)) });
-  const leaveForChat = () => send.isConnected && replace(chat);
+  const leaveForChat = () => send.isConnected && (opener === "chat" ? back : replace)(chat);
 
   const update = () => {
     const live = machine.state.sessions.get(session);

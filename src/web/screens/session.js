@@ -79,7 +79,7 @@ export default function sessionScreen(machineId, id) {
   const history = historyList(true);
   const about = h("div.sections.about", gone, body, history.el);
   const terminal = h("a.button.small", "Terminal");
-  const changes = h("a.button.small", { href: hrefOf("changes", machine.id, id) }, "Changes");
+  const changes = h("a.button.small", { href: hrefOf("changes", machine.id, id, "chat") }, "Changes");
   const successor = h("a.button.small", "Go to the new session");
   const tools = h("div.tools", status, composer.stop, changes, terminal, successor, controls.resume);
   const todos = todosView();

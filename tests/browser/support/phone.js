@@ -72,6 +72,13 @@ export const told = (page, text) =>
 /** @param {Locator} field @param {string} text */
 export const holds = (field, text) => until(`a field holds "${text}"`, async () => (await field.inputValue()) === text);
 
+/** Taps until the control has gone. A card ignores a tap as it moves, and a live chat can move it at any time. @param {Locator} control */
+export async function tapAway(control) {
+  await control.tap();
+  const hasGone = () => control.waitFor({ state: "hidden", timeout: 2000 }).then(() => true, () => false);
+  await until("the tap counts", async () => (await hasGone()) || control.tap({ timeout: 2000 }).catch(() => false));
+}
+
 /** @param {Page} page */
 export const connected = (page) => sees(page, /^Connected$/);
 

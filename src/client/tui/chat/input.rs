@@ -3,7 +3,7 @@
 use super::{ChatCall, SessionKey};
 use crate::client::tui::input::{KeyAction, edit_text};
 use crate::client::tui::keys::Key;
-use crate::client::tui::model::{Mode, Model};
+use crate::client::tui::model::{InputMode, Model};
 use crate::client::tui::text::Style;
 use crate::protocol::MessageId;
 
@@ -34,14 +34,14 @@ impl Model {
                 (chat.shows_details, chat.revision, chat.below) = (!chat.shows_details, chat.revision + 1, 0);
             }
             Key::Escape => {
-                self.close_chat(if self.current.is_some() { Mode::Overview } else { Mode::Reading })
+                self.close_chat(if self.current.is_some() { InputMode::Overview } else { InputMode::Reading })
             }
             Key::Tab if self.current.is_some() => {
                 let own = self
                     .waiting()
                     .find(|open| open.id.0 == session.0 && open.request.session.as_ref() == Some(&session.1));
                 self.current = own.map(|open| open.id.clone()).or(self.current.take());
-                self.close_chat(Mode::Reading);
+                self.close_chat(InputMode::Reading);
                 self.left_chat = Some(session.clone());
             }
             Key::Up => return self.scroll_chat(-1),
@@ -59,7 +59,7 @@ impl Model {
         None
     }
 
-    fn close_chat(&mut self, mode: Mode) {
+    fn close_chat(&mut self, mode: InputMode) {
         (self.chat, self.notice) = (None, None);
         self.drafts.retain(|_, draft| !draft.text.is_empty());
         self.switch(mode);

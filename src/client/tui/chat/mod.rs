@@ -6,7 +6,7 @@ mod input;
 pub mod link;
 pub mod view;
 
-use super::model::{Mode, Model};
+use super::model::{InputMode, Model};
 use super::text::Style;
 use crate::client::fleet::LinkState;
 use crate::protocol::api::{Event, Session, State};
@@ -75,7 +75,7 @@ impl Model {
         self.selected = Some(key.clone());
         self.chat = Some(OpenChat { key, serial: self.chats_opened, title, ..OpenChat::default() });
         (self.notice, self.left_chat) = (None, None);
-        self.switch(Mode::Reading);
+        self.switch(InputMode::Reading);
     }
 
     fn live_session(&self, (machine, id): &SessionKey) -> Option<&Session> {

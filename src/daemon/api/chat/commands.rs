@@ -3,7 +3,7 @@
 
 use super::attachments::in_environment;
 use super::send;
-use super::target::Target;
+use super::target::SteeringTarget;
 use crate::agents::messaging::CommandSource;
 use crate::agents::steering::SendError;
 use crate::card;
@@ -22,7 +22,7 @@ fn is_name(name: &str) -> bool {
     (1..=NAME_BYTES).contains(&name.len()) && name.chars().all(|c| c.is_alphanumeric() || "-_:.".contains(c))
 }
 
-fn offered(daemon: &Daemon, session: &SessionId, target: &Target) -> Result<Vec<SlashCommand>> {
+fn offered(daemon: &Daemon, session: &SessionId, target: &SteeringTarget) -> Result<Vec<SlashCommand>> {
     let all = match (target.desk(), target.agent.messaging.commands) {
         (Some(_), CommandSource::Plugin) => daemon.relays.order(session, Task::Commands)?.commands,
         (Some(desk), CommandSource::Typed { list, .. }) if desk.pane.is_some() => {
@@ -39,7 +39,8 @@ fn offered(daemon: &Daemon, session: &SessionId, target: &Target) -> Result<Vec<
 
 pub fn list(call: &RouteCall) -> Result<Response, Refusal> {
     let session = SessionId(call.head.parameter("session").unwrap_or_default().into());
-    let commands = Target::reach(call.daemon, &session).and_then(|it| offered(call.daemon, &session, &it));
+    let commands =
+        SteeringTarget::reach(call.daemon, &session).and_then(|it| offered(call.daemon, &session, &it));
     Ok(Response::json(&CommandList { commands: commands.map_err(intake::obstacle)? }))
 }
 
@@ -56,7 +57,7 @@ pub fn run(call: &RouteCall) -> Result<Response, Refusal> {
 
 fn hand_over(daemon: &Daemon, session: &SessionId, name: String, arguments: String, by: Actor) -> Result<()> {
     let _guard = send::lock_session(daemon, session)?;
-    let target = Target::reach(daemon, session)?;
+    let target = SteeringTarget::reach(daemon, session)?;
     if !offered(daemon, session, &target)?.iter().any(|command| command.name == name) {
         return Err(Error::fixed("this session offers no such command", "use the terminal"));
     }

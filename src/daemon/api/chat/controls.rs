@@ -1,6 +1,6 @@
 //! Shows a session's mode and usage, switches the mode, and ends the session.
 
-use super::target::Target;
+use super::target::SteeringTarget;
 use super::{find_transcript, send};
 use crate::agents::Agent;
 use crate::agents::modes::ModeSwitch;
@@ -24,7 +24,7 @@ pub fn session_info(call: &RouteCall) -> Result<Response, Refusal> {
 }
 
 fn describe(daemon: &Daemon, session: &SessionId) -> SessionInfo {
-    let (target, may_steer) = (Target::find(daemon, session).ok(), daemon.config.steering);
+    let (target, may_steer) = (SteeringTarget::find(daemon, session).ok(), daemon.config.steering);
     let desk = target.as_ref().and_then(|target| target.desk());
     let shown = target.as_ref().and_then(|target| {
         let switch = target.agent.mode_switch?;
@@ -90,7 +90,7 @@ pub fn set_mode(call: &RouteCall) -> Result<Response, Refusal> {
 fn switch_mode(daemon: &Daemon, session: &SessionId, wanted: Mode, by: Actor) -> Result<()> {
     const UNSEEN: Error = Error::fixed("the agent does not show its mode", "look at its terminal");
     let _guard = send::lock_session(daemon, session)?;
-    let target = Target::reach(daemon, session)?;
+    let target = SteeringTarget::reach(daemon, session)?;
     let switch = target.agent.mode_switch.ok_or("reins cannot switch this agent's mode")?;
     target.refuse_if_prompting()?;
     let (to, shown) = (target.recipient(), listed(daemon, session).unwrap_or_default());
@@ -109,7 +109,7 @@ fn switch_mode(daemon: &Daemon, session: &SessionId, wanted: Mode, by: Actor) ->
 
 /// Goes round the modes until `mode` is the one `wanted`. No turn may be under way: it would run in each mode on
 /// the way, and the key would answer a prompt that opened just then.
-fn cycle(target: &Target, switch: &ModeSwitch, mode: &mut Mode, wanted: Mode) -> Result<()> {
+fn cycle(target: &SteeringTarget, switch: &ModeSwitch, mode: &mut Mode, wanted: Mode) -> Result<()> {
     let mut seen = Vec::new();
     while *mode != wanted {
         if seen.contains(mode) {
@@ -127,7 +127,7 @@ fn cycle(target: &Target, switch: &ModeSwitch, mode: &mut Mode, wanted: Mode) ->
 /// The run that shows this session.
 fn run_of(daemon: &Daemon, session: &SessionId) -> Result<Run> {
     const NO_RUN: Error = Error::fixed("reins did not start this session", "end it where it runs");
-    let target = Target::find(daemon, session)?;
+    let target = SteeringTarget::find(daemon, session)?;
     let shown = listed(daemon, session).filter(|shown| shown.parent.is_none()).ok_or(NO_RUN)?;
     match target.desk().map(|desk| desk.pane()) {
         None => Run::named(&daemon.paths, &shown.run.unwrap_or_default()),

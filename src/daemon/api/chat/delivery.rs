@@ -1,13 +1,13 @@
 //! Finds out what becomes of messages, for [`inbox`](crate::inbox) to judge. A session has a thread here
 //! while it has a message on its way, and so does an agent that has yet to announce its session.
 
-use super::target::Target;
+use super::target::SteeringTarget;
 use super::{ChatSource, page, send, source, starting};
 use crate::agents::steering::{Outgoing, Recipient, SendError, SteeringMethod};
 use crate::agents::{self, Integration};
 use crate::daemon::state::followers::Follower;
 use crate::daemon::state::{Daemon, intake};
-use crate::inbox::{ANCHOR_RECORDS, MessageFact, Recall, TrackedMessage};
+use crate::inbox::{ANCHOR_RECORDS, DueRecall, MessageFact, TrackedMessage};
 use crate::protocol::SessionId;
 use crate::protocol::chat::Record;
 use crate::protocol::limits::{MESSAGE_OVERDUE, SEARCHED_PAGES};
@@ -83,7 +83,7 @@ fn is_waiting(tracked: &TrackedMessage) -> bool {
 /// Hands a message to its agent. The caller has locked the session.
 pub fn hand_over(daemon: &Daemon, Message { id, session, text, reason, .. }: &Message) {
     let prepare = || {
-        let target = Target::reach(daemon, session)?;
+        let target = SteeringTarget::reach(daemon, session)?;
         target.refuse_if_prompting()?;
         let read = Evidence::find(daemon, session)
             .and_then(|evidence| evidence.read(|it| it.len() >= ANCHOR_RECORDS));
@@ -183,7 +183,7 @@ impl Tracker<'_> {
     /// How long it may sleep, or `None` if nothing is left to find out.
     fn pause(&self) -> Option<Duration> {
         let open = messages(self.daemon, self.session, |it| is_waiting(it) || it.is_with_agent());
-        let is_live = Target::find(self.daemon, self.session).is_ok();
+        let is_live = SteeringTarget::find(self.daemon, self.session).is_ok();
         match open.iter().any(|tracked| is_waiting(tracked) || tracked.is_recallable) {
             true => Some(PAUSES[1]),
             false => (is_live && !open.is_empty()).then_some(PAUSES[2]),
@@ -192,7 +192,7 @@ impl Tracker<'_> {
 
     fn round(&mut self, has_news: bool) {
         let (daemon, session) = (self.daemon, self.session);
-        let Ok(target) = Target::find(daemon, session) else { return self.conclude() };
+        let Ok(target) = SteeringTarget::find(daemon, session) else { return self.conclude() };
         self.seen = clock::now();
         if let Some(desk) = target.desk() {
             self.process = desk.process.clone();
@@ -220,7 +220,12 @@ impl Tracker<'_> {
         evidence.deliver().map(drop)
     }
 
-    fn recall(&self, target: &Target, Recall { id, text, is_overdue, was_taken }: Recall, read: &Result<()>) {
+    fn recall(
+        &self,
+        target: &SteeringTarget,
+        DueRecall { id, text, is_overdue, was_taken }: DueRecall,
+        read: &Result<()>,
+    ) {
         let recalled = target.recall(Outgoing { id: &id, text: &text }, is_overdue);
         let fact = match (recalled, read) {
             (Ok(true), _) => {

@@ -2,7 +2,7 @@
 
 use super::attachments::{check_exact, with_attachments};
 use super::delivery;
-use super::target::Target;
+use super::target::SteeringTarget;
 use crate::card;
 use crate::daemon::http::{Response, RouteCall};
 use crate::daemon::state::{Daemon, intake};
@@ -85,7 +85,7 @@ pub fn send(call: &RouteCall) -> Result<Response, Refusal> {
         (state.inbox.session(&session).cloned().or(starting.clone()), starting.is_some() || is_behind)
     });
     let shown = Session { id: session.clone(), ..shown.unwrap_or_default() };
-    let target = Target::find(daemon, &session).ok();
+    let target = SteeringTarget::find(daemon, &session).ok();
     let agent = target.as_ref().map(|target| target.agent);
     let process = target.as_ref().and_then(|target| target.desk()?.process.as_ref());
     let whole = with_attachments(daemon, agent, process, &text, &attachments)?;

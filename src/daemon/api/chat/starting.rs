@@ -1,7 +1,7 @@
 //! Follows an agent that a device has started, until it announces a session or exits.
 
 use super::delivery;
-use super::target::Target;
+use super::target::SteeringTarget;
 use crate::agents::steering::Keyboard;
 use crate::agents::typing::Screen;
 use crate::daemon::state::Daemon;
@@ -59,7 +59,7 @@ impl StartWatch {
 
     /// Tells the inbox what the screen shows. Returns whether a first message may be typed there.
     fn read_screen(&mut self, daemon: &Daemon, session: &SessionId) -> bool {
-        let Ok(target) = Target::find(daemon, session) else { return false };
+        let Ok(target) = SteeringTarget::find(daemon, session) else { return false };
         let (shown, now) = (target.screen().unwrap_or_default(), clock::now());
         let screen = Screen::parse(&shown);
         let has_box = target.agent.input.is_some_and(|input| (input.find)(&screen).is_some());

@@ -2,7 +2,7 @@
 
 use super::delivery::{self, Evidence};
 use super::send;
-use super::target::{NO_TURN, Target};
+use super::target::{NO_TURN, SteeringTarget};
 use crate::agents::steering::{self, Outgoing};
 use crate::agents::transcript::content::INTERRUPTED;
 use crate::daemon::http::{Response, RouteCall};
@@ -22,8 +22,8 @@ use std::time::Duration;
 const PAUSE: Duration = Duration::from_millis(50);
 
 pub fn steering(daemon: &Daemon, session: &SessionId) -> Steering {
-    let target = send::check_allowed(daemon).and_then(|()| Target::reach(daemon, session));
-    let can_stop = |target: &Target| match (target.desk(), target.agent.steering) {
+    let target = send::check_allowed(daemon).and_then(|()| SteeringTarget::reach(daemon, session));
+    let can_stop = |target: &SteeringTarget| match (target.desk(), target.agent.steering) {
         (None, _) => Err(NO_TURN.into()),
         (Some(desk), steering::SteeringMethod::Calls(_)) if desk.pane.is_some() => {
             target.open_pane().map(drop)
@@ -44,7 +44,7 @@ pub fn stop(call: &RouteCall) -> Result<Response, Refusal> {
 
 fn stop_turn(daemon: &Daemon, session: &SessionId, by: Actor) -> Result<()> {
     let _guard = send::lock_session(daemon, session)?;
-    let target = Target::reach(daemon, session)?;
+    let target = SteeringTarget::reach(daemon, session)?;
     target.refuse_if_prompting()?;
     // A stop that closely follows a message is meant for the turn that the message is about to start.
     let has_sent = daemon

@@ -28,14 +28,14 @@ enum Location {
     Run(Run),
 }
 
-pub struct Target<'a> {
+pub struct SteeringTarget<'a> {
     daemon: &'a Daemon,
     session: &'a SessionId,
     pub agent: &'static Agent,
     location: Location,
 }
 
-impl<'a> Target<'a> {
+impl<'a> SteeringTarget<'a> {
     /// Where the session is, if it is live.
     pub fn find(daemon: &'a Daemon, session: &'a SessionId) -> Result<Self> {
         let (desk, start) = daemon
@@ -168,7 +168,7 @@ impl<'a> Target<'a> {
     }
 }
 
-impl Keyboard for Target<'_> {
+impl Keyboard for SteeringTarget<'_> {
     fn program(&self) -> Result<Process> {
         self.desk().and_then(|desk| desk.process.as_ref()?.again()).ok_or(NOT_RUNNING)
     }

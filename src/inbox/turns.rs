@@ -15,6 +15,9 @@ use std::time::Duration;
 /// Longer than an agent's hooks, status file and transcript take to agree.
 pub const RECORD_LAG: Duration = Duration::from_secs(2);
 
+/// An agent that is still busy this long after its hook said "finished" waits for subagents.
+const SUBAGENT_WAIT: Duration = Duration::from_secs(1);
+
 const BACKGROUND: &str = "Waiting for a background command";
 
 /// One process that has a session open.
@@ -28,6 +31,11 @@ pub struct ProcessState {
     began: u64,
     /// Whether a background command has outlasted the wait for it, as a server does.
     has_lasting_command: bool,
+    /// When a hook last said that its turn had finished, and whether subagents have kept it busy since.
+    #[serde(skip)]
+    claimed: Duration,
+    #[serde(skip)]
+    has_awaited_subagents: bool,
     /// When it last ran a hook, or had a request end.
     #[serde(skip)]
     pub active: Duration,
@@ -90,6 +98,7 @@ impl Inbox {
             _ if process.record == RecordKind::Files && !process.is_running() && is_known => {}
             TurnEnd::Finished(reply) if process.record == RecordKind::Files => {
                 process.work = Work::Finishing(reply);
+                (process.claimed, process.has_awaited_subagents) = (now.clock, false);
                 session.own.activity = None;
             }
             end => self.end_turn(id, pid, Some(end), now),
@@ -107,13 +116,16 @@ impl Inbox {
         let quiet_for = seen.at.clock - process.active;
         // A daemon that has just started has heard no hook, so only the status says how fresh an end is.
         let is_fresh = |since: u64| seen.at.unix_ms.abs_diff(since) < RECORD_LAG.as_millis() as u64;
-        let has_just_ended = process.active.is_zero()
-            && seen.status.is_some_and(|status| status.idle && status.since.is_some_and(is_fresh));
+        let is_newly_idle =
+            seen.status.is_some_and(|status| status.idle && status.since.is_some_and(is_fresh));
+        let has_just_ended = process.active.is_zero() && is_newly_idle;
         let is_settled = !seen.alive || (quiet_for >= RECORD_LAG && !has_just_ended);
         let is_working =
             seen.status.map(|status| !status.idle).or(seen.record.is_open).filter(|_| seen.alive);
         let has_command = seen.alive && seen.status.is_some_and(|status| status.background);
         process.has_lasting_command &= has_command || is_working == Some(true);
+        process.has_awaited_subagents |=
+            is_working == Some(true) && seen.at.clock >= process.claimed + SUBAGENT_WAIT;
         // A stop before the first reply leaves no mark, but only a stop has an agent go idle over a prompt.
         let went_idle =
             seen.status.filter(|status| status.idle && is_settled).and_then(|status| status.since);
@@ -141,6 +153,8 @@ impl Inbox {
             // A whole turn went by while no daemon heard its hooks.
             (Work::Idle, Some(false)) if is_settled && end.is_some() => end,
             (Work::Idle, _) | (_, Some(true)) => return,
+            // It is idle for a moment before it takes up a subagent's result.
+            (Work::Finishing(_), _) if process.has_awaited_subagents && is_newly_idle && seen.alive => return,
             (Work::Finishing(_), _)
                 if has_command && !process.has_lasting_command && quiet_for < limits::BACKGROUND_WAIT =>
             {

@@ -35,7 +35,7 @@ suite("flows", { concurrency: 3 }, () => {
     const { verdict } = machine.bash("make");
     await link(page, /Chat$/).tap();
     await sees(page, "idempotency key");
-    assert.deepEqual(await page.locator("summary code").allTextContents(), [
+    assert.deepEqual(await page.locator(".chat summary code").allTextContents(), [
       "charge.js",
       "npm test -- retry",
       "charge.js",
@@ -62,7 +62,6 @@ suite("flows", { concurrency: 3 }, () => {
     await audit(page);
     await link(page, "2 requests").tap();
     await button(page.locator("article.alone"), "Deny").tap();
-    await link(page, "docs needs you").tap();
     await button(card(page, "echo other"), "Allow").tap();
     assert.deepEqual([(await own.verdict).behavior, (await other.verdict).behavior], ["deny", "allow"]);
     await sees(page, "A line.");

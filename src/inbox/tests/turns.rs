@@ -68,6 +68,18 @@ fn a_turn_that_is_stopped_after_its_hook_claimed_it_finished_is_stopped() {
 }
 
 #[test]
+fn the_moment_between_a_subagents_end_and_its_result_is_no_finish() {
+    let mut world = World::working();
+    world.report(finished());
+    world.pass(5000);
+    world.status = Some(DeskStatus { idle: true, since: Some(world.ms), ..DeskStatus::default() });
+    world.pass(1500);
+    assert_eq!((world.state(), world.logged()), (State::Running, vec![]));
+    world.pass(3000);
+    assert_eq!(world.logged(), [Kind::Finished]);
+}
+
+#[test]
 fn a_background_command_delays_finished_but_a_server_delays_it_only_once() {
     let mut world = World::working();
     world.report(finished());

@@ -125,6 +125,8 @@ suite("app lock", { concurrency: 3 }, () => {
     await setLock(page, true);
     await two.json("revoke", devices[1]);
     await until("the phone knows", async () => !(await pairings(page))[1].lock);
+    await openTab(page, "Inbox");
+    await sees(page, "1 of 2 connected");
     await setLock(page, false);
     await answers(page, 0, 200);
     await setLock(page, true);

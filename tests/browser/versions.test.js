@@ -43,7 +43,7 @@ suite("other versions", { concurrency: 2 }, () => {
       ['"kind":"permission"(?=.*odd-kind)', '"kind":"form"'],
       ['"blocks":\\[(?=.*odd-block)', '$&{"type":"image","text":7},'],
       ['"blocks":\\[(?=.*odd-node)', '$&{"type":"markdown","text":"","nodes":[{"tag":"img"}]},'],
-      ['"state":"running","status":"Running"', '"state":"compacting","status":"Tidying up"'],
+      ['"state":"running"(.*)"status":"Running"', '"state":"compacting"$1"status":"Tidying up"'],
       ['"outcome":"denied"', '"outcome":"deferred"'],
       ['"result":"Den[^"]*"', '"result":"Put off"'],
     ]);

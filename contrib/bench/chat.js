@@ -20,7 +20,15 @@ const MB = 2 ** 20;
 const RUNS = 31;
 
 const turns = readFileSync(rig("../payloads/claude/transcript.jsonl"), "utf8");
-const megabyte = turns.repeat(Math.ceil(MB / turns.length));
+const records = turns
+  .repeat(Math.ceil(MB / turns.length))
+  .trim()
+  .split("\n");
+/** Each record follows the one before, and the first the last, so that no repeat reads as a rewind. */
+const megabyte = records
+  .map((line, at) => ({ ...JSON.parse(line), uuid: `${at}`, parentUuid: `${(at || records.length) - 1}` }))
+  .map((record) => `${JSON.stringify(record)}\n`)
+  .join("");
 
 /** Starts a session whose transcript is made of these pieces. @param {Machine} machine @param {string} project @param {string[]} pieces */
 async function session(machine, project, pieces) {

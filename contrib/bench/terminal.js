@@ -67,7 +67,8 @@ async function openShell({ post, watch }) {
   let [number, queue] = [0, Promise.resolve()];
   const input = (/** @type {object} */ fields) =>
     (queue = queue.then(() => post("terminal/input", { id, number: ++number, ...fields })));
-  frames.on("frame", ({ ack }) => ack && input({ seen: ack }));
+  // The last one may be under way when the daemon is stopped.
+  frames.on("frame", ({ ack }) => ack && input({ seen: ack }).catch(() => {}));
   /** Sends keys, and waits for a frame that draws `text`. @param {string} keys @param {string} text */
   const type = (keys, text) =>
     new Promise((resolve) => {

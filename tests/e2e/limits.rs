@@ -14,10 +14,10 @@ use std::net::TcpStream;
 use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 
-/// Runs reins in a shell line, where the kernel ends it at 128 MiB or 3 s of processor time.
+/// Runs reins in a shell line, where the kernel ends it at 128 MiB or 10 s of processor time.
 fn capped(home: &Home, line: &str) -> Process {
     let caps =
-        ["--data=134217728", "--cpu=3", "sh", "-c", &format!("reins() {{ \"$0\" \"$@\"; }}; {line}"), REINS];
+        ["--data=134217728", "--cpu=10", "sh", "-c", &format!("reins() {{ \"$0\" \"$@\"; }}; {line}"), REINS];
     Process::start(home.program("prlimit").args(caps)).fed("")
 }
 

@@ -138,7 +138,7 @@ fn a_session_at_the_desk_is_neither_resumed_nor_ended_even_with_no_hooks() {
     let machine = Machine::with("pi");
     let desk = machine.model.tui("claude", &machine.desk.home, &["unheard"], "ECHO: unheard");
     let id = eventually("its transcript", || {
-        let found = machine.browser.get("/v1/recent?search=unheard").ok()["sessions"][0]["id"].take();
+        let found = machine.browser.get("/v1/recent?search=unheard").ok()["sessions"][0]["id"].clone();
         found.is_string().then_some(found)
     });
     assert!(machine.browser.post("/v1/resume", &json!({"session": id})).refusal().contains("open already"));

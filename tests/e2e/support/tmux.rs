@@ -49,6 +49,17 @@ impl Tmux {
         Self { socket }
     }
 
+    /// For a command whose last words matter: tmux may not read them from a pane whose process has exited.
+    pub fn start_and_stay(home: &Home, command: &Command, size: (u16, u16)) -> Self {
+        let mut shell = Command::new("sh");
+        shell
+            .args(["-c", r#""$0" "$@"; exec sleep 600"#])
+            .arg(command.get_program())
+            .args(command.get_args());
+        shell.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        Self::start(home, &shell, size)
+    }
+
     pub fn command(&self, args: &[&str]) -> Command {
         let mut tmux = Command::new("tmux");
         tmux.env_remove("TMUX").arg("-u").arg("-S").arg(&self.socket).args(args);

@@ -1,5 +1,6 @@
 // Comments on a session's changes. They are kept as a draft until they go to the agent as one message.
 
+import { STEERING_TIMEOUT_MS } from "../core/api.js";
 import { draftOf } from "../core/drafts.js";
 import { retryOf } from "../core/retry.js";
 import { attempt } from "../ui/attempt.js";
@@ -10,9 +11,6 @@ import { closeSheet, openSheet } from "../ui/sheet.js";
 import { breakable, marked } from "../ui/text.js";
 
 /** @typedef {{place: string, code: string, text: string}} Comment `place` is a path, perhaps with a line */
-
-/** Longer than the daemon takes to give up, so that its reason arrives. */
-const TIMEOUT_MS = 30_000;
 
 /** @param {Comment[]} comments */
 const messageOf = (comments) =>
@@ -49,7 +47,8 @@ export function commentsOf(machine, session) {
   async function send() {
     const sent = all();
     const text = messageOf(sent);
-    const call = (/** @type {string} */ id) => machine.api.call("POST", "send", { id, session, text }, TIMEOUT_MS);
+    const call = (/** @type {string} */ id) =>
+      machine.api.call("POST", "send", { id, session, text }, STEERING_TIMEOUT_MS);
     await retryOf(`${machine.id} ${subject}`).run({ text }, call);
     save(all().filter((comment) => !sent.some(({ place, text }) => place === comment.place && text === comment.text)));
   }

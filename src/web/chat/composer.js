@@ -1,7 +1,7 @@
 // Where a message is written. It leaves the box only once the machine has it. A session that cannot be
 // written to says why in place of the box.
 
-import { codeOf } from "../core/api.js";
+import { codeOf, STEERING_TIMEOUT_MS } from "../core/api.js";
 import { draftOf } from "../core/drafts.js";
 import { retryOf } from "../core/retry.js";
 import { attempt } from "../ui/attempt.js";
@@ -17,8 +17,6 @@ import { commandsView } from "./commands.js";
 
 /** @typedef {{id: string, text: string, attachments: string[]}} Offer */
 
-/** Longer than the daemon takes to give up, so that its reason arrives. */
-const TIMEOUT_MS = 30_000;
 const hasKeyboard = matchMedia("(hover: hover) and (pointer: fine)");
 
 /** @param {import("../core/machine.js").Machine} machine @param {string} session @param {() => void} onSent */
@@ -39,7 +37,7 @@ export function composerView(machine, session, onSent) {
   const why = h("p.why", { role: "status" });
   const stop = h(
     "button.button.small",
-    { onclick: attempt(() => machine.api.call("POST", "stop", { session }, TIMEOUT_MS)) },
+    { onclick: attempt(() => machine.api.call("POST", "stop", { session }, STEERING_TIMEOUT_MS)) },
     "Stop",
   );
   // The keyboard would close with each message.
@@ -75,7 +73,7 @@ export function composerView(machine, session, onSent) {
   /** A command has no id, so it is never repeated unasked. @param {string} text @param {object} command */
   async function run(text, command) {
     try {
-      await machine.api.call("POST", "command", { session, ...command }, TIMEOUT_MS);
+      await machine.api.call("POST", "command", { session, ...command }, STEERING_TIMEOUT_MS);
       release({ text, attachments: [] });
     } catch (error) {
       const isLost = codeOf(error) === "unreachable";
@@ -102,7 +100,7 @@ export function composerView(machine, session, onSent) {
     try {
       await retry.run({ text, attachments }, (id) => {
         offered = { id, text, attachments };
-        return machine.api.call("POST", "send", { ...offered, session, exact: text !== warned }, TIMEOUT_MS);
+        return machine.api.call("POST", "send", { ...offered, session, exact: text !== warned }, STEERING_TIMEOUT_MS);
       });
       if (offered) release(offered);
     } catch (error) {

@@ -1,6 +1,8 @@
 // One machine's HTTP API. The credential travels in a header, and only to that machine's address.
 
 const TIMEOUT_MS = 10_000;
+/** Longer than the daemon takes to give up on a message or a stop, so that its reason arrives. */
+export const STEERING_TIMEOUT_MS = 30_000;
 
 /** A call that failed. `code` is the daemon's, or `unreachable` if no daemon answered. */
 export class Refusal extends Error {
